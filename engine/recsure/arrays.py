@@ -1,0 +1,41 @@
+"""Small array helpers that every layer shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def offsets(counts: Array) -> Array:
+    """Where each run starts, given the runs' lengths; the last entry is their total."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+def spans(starts: Array, counts: Array) -> Array:
+    """The ranges start … start + count, joined."""
+    ends = offsets(counts)
+    return np.arange(ends[-1]) + np.repeat(starts - ends[:-1], counts)
+
+
+def stable_order(keys: Array) -> Array:
+    """A stable argsort of 32-bit keys. Sorting key and position as one word is several times faster."""
+    words = keys.astype(np.uint64) << np.uint64(32)
+    words |= np.arange(len(keys), dtype=np.uint64)
+    words.sort()
+    words &= np.uint64(0xFFFFFFFF)
+    return words.view(np.int64)
+
+
+def ratio(top: Any, bottom: Any) -> Array:
+    """top / bottom, and NaN where the bottom is 0."""
+    return top / np.where(bottom == 0, np.nan, bottom)
+
+
+def mean(values: Array) -> float:
+    """The mean of the values that are not NaN, or NaN if there are none."""
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else np.nan

@@ -1,0 +1,1 @@
+"""Ratings, and how they are read, described and split."""

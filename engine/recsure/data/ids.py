@@ -1,0 +1,66 @@
+"""User and item ids: text, numbered in id order."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsure.arrays import Array
+from recsure.errors import InputError
+
+
+def as_text(value: Any) -> str:
+    """A Python value as an id or a cell: 196, 196.0 and "196" are the same, and a missing value is empty."""
+    if pd.isna(value) is True:
+        return ""
+    return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Ids:
+    """Ids made of digits come first, by value and then by text; the others follow, by text."""
+
+    kind: str
+    labels: pa.Array
+
+    @classmethod
+    def of(cls, kind: str, labels: pa.DictionaryArray) -> tuple[Self, Array]:
+        """The distinct ids among `labels`, and the number of each label."""
+        codes = labels.indices.to_numpy()
+        used = np.zeros(len(labels.dictionary), bool)
+        used[codes] = True
+        encoded = labels.dictionary.filter(used).cast(pa.large_string()).dictionary_encode()
+        text = encoded.dictionary
+        digits = pc.ascii_is_decimal(text)
+        value = pc.if_else(digits, pc.ascii_ltrim(text, "0"), "")
+        keys = pa.table({"other": pc.invert(digits), "length": pc.binary_length(value), "value": value, "text": text})
+        order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])
+        numbers = np.empty(len(text), np.uint32)
+        numbers[order.to_numpy()] = np.arange(len(text))
+        return cls(kind, text.take(order)), numbers[encoded.indices.to_numpy()][np.cumsum(used) - 1][codes]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, numbers: Array) -> pd.Series:
+        return self.labels.take(numbers).to_pandas()
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self.labels.to_pylist(), range(len(self)), strict=True))
+
+    def find(self, labels: pa.DictionaryArray) -> Array:
+        """The number of each label, or −1."""
+        found = pc.index_in(labels.dictionary.cast(pa.large_string()), value_set=self.labels)
+        return found.fill_null(-1).to_numpy().astype(np.int64)[labels.indices.to_numpy()]
+
+    def number(self, label: Any) -> int:
+        text = as_text(label).strip()
+        if text not in self._numbers:
+            examples = ", ".join(self.labels[:3].to_pylist())
+            raise InputError(f"there is no {self.kind} {text!r} in these ratings; {self.kind} ids look like {examples}")
+        return self._numbers[text]

@@ -1,0 +1,73 @@
+"""The options that say how a file is to be read."""
+
+import codecs
+from dataclasses import dataclass
+from typing import Any
+
+from recsure.data.scale import Scale
+from recsure.settings import Settings, choice, flag, listed, setting, text, whole
+
+SEPARATOR_NAMES = {"::": "::", "tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
+
+
+def _columns(value: Any) -> tuple[str, ...]:
+    names = tuple(map(str, listed(value)))
+    if not 2 <= len(names) <= 4 or not all(names[:2]):
+        raise ValueError
+    return names
+
+
+def _separator(value: Any) -> str:
+    separator = {**SEPARATOR_NAMES, "\\t": "\t"}.get(value, str(value))
+    if not separator or set(separator) & set('\r\n"'):
+        raise ValueError
+    return separator
+
+
+def _encoding(value: Any) -> str:
+    try:
+        "".encode(value)
+    except LookupError:
+        raise ValueError from None
+    return codecs.lookup(value).name
+
+
+def _spans(value: Any) -> tuple[str, ...]:
+    spans = tuple(map(str, listed(value)))
+    for span in spans:
+        first, _, last = span.partition("-")
+        if not 1 <= int(first) <= int(last or first):
+            raise ValueError
+    return spans
+
+
+def _values(value: Any) -> tuple[str, ...]:
+    return tuple(map(str, listed(value)))
+
+
+@dataclass(frozen=True)
+class ReadOptions(Settings):
+    items: str | None = text(None, "A file of item ids and titles.", "FILE")
+    columns: tuple[str, ...] | None = setting(
+        None, "user,item,rating[,time]: header names, or positions from 1.", _columns, "user,item,rating[,time]"
+    )
+    sep: str | None = setting(None, "The separator, or its name (tab, space).", _separator, "a separator, such as ;")
+    encoding: str | None = setting(None, "The text encoding.", _encoding, "an encoding, such as utf-8 or cp1251")
+    scale: Scale | None = setting(
+        None, "The rating scale, as 1:5 or -10:10.", Scale.parse, "MIN:MAX, such as 1:5", metavar="MIN:MAX"
+    )
+    missing: tuple[str, ...] | None = setting(None, "Values that mean 'not rated'.", _values, "text", metavar="VALUE")
+    counts: bool = flag("The values are play counts: turn them into ratings on 1–5.")
+    wide: bool = flag("A row per user and a column per item.")
+    item_columns: tuple[str, ...] | None = setting(
+        None, "Which columns of a wide sheet are items, as 2-401.", _spans, "positions from 1, such as 2-401"
+    )
+    skip_bad_rows: bool = flag("Count bad rows instead of stopping at the first.")
+    dates: str | None = choice(None, "How to read 01/02/2024.", ("day-first", "month-first"))
+    member: str | None = text(None, "The file in a folder or archive, or the sheet of a workbook.", "NAME")
+    min_user_ratings: int = whole(1, "Leave out users with fewer ratings.", least=1)
+    min_item_ratings: int = whole(1, "Leave out items with fewer ratings.", least=1)
+
+    @property
+    def is_wide(self) -> bool:
+        return self.wide or self.item_columns is not None

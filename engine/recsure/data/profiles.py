@@ -1,0 +1,34 @@
+"""A block of profiles: what every query and every evaluation asks about."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from recsure.arrays import Array
+from recsure.data.sparse import Sparse
+
+BLOCK_CO_RATINGS = 12_000_000  # some tens of milliseconds of neighbour search
+BLOCK_PROFILES = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """Each row of `rated` holds one profile's items and ratings. `users` has its user number, or −1 for a guest."""
+
+    users: Array
+    rated: Sparse
+    offered: Array  # which items have a training rating, and so may be recommended
+    memo: dict[Any, Any] = field(default_factory=dict, repr=False)  # lets models share a neighbour search
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def take(self, rows: Array) -> "Profiles":
+        return Profiles(self.users[rows], self.rated.take(rows), self.offered)
+
+
+def cut_blocks(rows: Array, costs: Array, budget: float = BLOCK_CO_RATINGS) -> list[Array]:
+    """Cut `rows` into runs of about `budget` in cost. The cuts never depend on the number of threads."""
+    spent = np.cumsum(np.maximum(costs, budget / BLOCK_PROFILES))
+    return np.split(rows, np.flatnonzero(np.diff(spent // budget)) + 1)

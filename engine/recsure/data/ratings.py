@@ -1,0 +1,109 @@
+"""The Ratings value: the one place where ids become numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recsure.arrays import Array
+from recsure.data.ids import Ids
+from recsure.data.options import ReadOptions
+from recsure.data.profiles import Profiles, cut_blocks
+from recsure.data.scale import Scale
+from recsure.data.sparse import Sparse
+from recsure.errors import InputError
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where ratings came from, and how they were read."""
+
+    name: str = "ratings"
+    files: tuple[Path, ...] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    options: ReadOptions = field(default_factory=ReadOptions)
+    rated: bool = True  # False if the file had no rating column
+    swap: Mapping[str, Any] = field(default_factory=dict)  # options that swap users and items
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ratings:
+    """Immutable. Users and items are numbered in id order, and a subset keeps the numbers and the scale."""
+
+    users: Ids
+    items: Ids
+    by_user: Sparse
+    scale: Scale
+    time: Array | None = None  # seconds since 1970 for each entry of `by_user`; NaN where unknown
+    plays: Array | None = None  # likewise, the count that the rating was made from
+    titles: pa.Array | None = None  # for each item; null where unknown
+    origin: Origin = field(default_factory=Origin)
+
+    def __len__(self) -> int:
+        return len(self.by_user.value)
+
+    def __repr__(self) -> str:
+        return f"<Ratings: {len(self):,} by {len(self.users):,} users of {len(self.items):,} items, scale {self.scale}>"
+
+    @cached_property
+    def by_item(self) -> Sparse:
+        return self.by_user.transposed()
+
+    @cached_property
+    def item_counts(self) -> Array:
+        return np.bincount(self.by_user.index, minlength=len(self.items))
+
+    @cached_property
+    def offered(self) -> Array:
+        return self.item_counts > 0
+
+    @cached_property
+    def co_ratings(self) -> Array:
+        """For each user, how many ratings there are of the items they rated: the cost of finding their neighbours."""
+        return self.by_user.sums(self.item_counts[self.by_user.index])
+
+    def weights(self, rows: Sparse) -> Sparse:
+        return rows.valued(rows.value - self.scale.weight_origin)
+
+    def where(self, keep: Array) -> Self:
+        """The entries of `by_user` that `keep` marks."""
+        time, plays = (None if each is None else each[keep] for each in (self.time, self.plays))
+        return replace(self, by_user=self.by_user.where(keep), time=time, plays=plays)
+
+    def profiles(self, users: Array) -> Profiles:
+        return Profiles(users.astype(np.int64), self.by_user.take(users), self.offered)
+
+    def profile(self, user: Any) -> Profiles:
+        return self.profiles(np.array([self.users.number(user)]))
+
+    def blocks(self, users: Array | None = None) -> list[Array]:
+        """These users (or all) in blocks of about equal cost."""
+        users = np.arange(len(self.users)) if users is None else users
+        return cut_blocks(users, self.co_ratings[users])
+
+    def titles_of(self, items: Array) -> pd.Series:
+        return (pa.nulls(len(items), pa.string()) if self.titles is None else self.titles.take(items)).to_pandas()
+
+    def lack(self) -> str | None:
+        """Why these ratings can only be inspected, if that is so."""
+        if self.origin.rated and self.scale.range:
+            return None
+        cause = f"Every rating is {self.scale.low:g}" if self.origin.rated else "There is no rating column"
+        return (
+            f"{cause}. Reliability measures how far raters agree, and anti-metrics count dislikes, so both need "
+            "ratings that differ. This file can only be inspected."
+        )
+
+    def require_range(self) -> None:
+        if lack := self.lack():
+            raise InputError(f"{self.origin.name}: {lack}")
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = self.by_user
+        frame = pd.DataFrame({"user": self.users[rows.rows()], "item": self.items[rows.index], "rating": rows.value})
+        return frame if self.time is None else frame.assign(time=self.time)

@@ -1,0 +1,141 @@
+"""The entry points of reading: ratings, test ratings to go with them, and pairs."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsure import work
+from recsure.arrays import Array
+from recsure.data.options import ReadOptions
+from recsure.data.ratings import Origin, Ratings
+from recsure.data.reading.build import build, rows_of, with_enough_ratings
+from recsure.data.reading.doubts import refuse_doubtful
+from recsure.data.reading.formats import frame_table, read_table
+from recsure.data.reading.header import with_header
+from recsure.data.reading.names import named
+from recsure.data.reading.roles import Roles, find_roles
+from recsure.data.reading.rows import Rows, long_rows
+from recsure.data.reading.source import Source, locate
+from recsure.data.reading.table import Table
+from recsure.data.reading.titles import read_titles, titles_beside, titles_in
+from recsure.data.reading.wide import wide_rows
+from recsure.errors import InputError
+
+Data = str | os.PathLike[str] | pd.DataFrame
+COUNTED = {
+    "bad_rows": "bad rows were skipped",
+    "unrated": "rows have no rating, and were skipped",
+    "duplicates": "repeated ratings were dropped; the latest of each pair was kept",
+}
+
+
+def load(data: Data, **options: Any) -> Ratings:
+    """Read ratings from a file, a data set's folder or archive, `-`, `sample:NAME` or a DataFrame.
+
+    The options are the commands' reading options: `scale="1:5"`, `columns="2,1,3"`, `counts=True`, and so on.
+    """
+    reading = ReadOptions.of(**options)
+    work.progress("Reading the ratings")
+    table, source = open_table(data, reading)
+    rows, roles = _rows(table, reading, np.empty(0))
+    beside = titles_beside(source) if source else None
+    title_column = [
+        column for column in named(table.header or (), "title") if roles and column not in roles.columns.values()
+    ]
+    facts = {"file": table.name, **table.facts, "header": "yes" if table.header else "no", **rows.facts}
+    if not title_column:
+        table = replace(table, columns=[])  # the cells are no longer needed, and can be large
+    ratings, _ = build(rows, reading)
+    facts["duplicates"] = len(rows.value) - len(ratings)
+    if reading.min_user_ratings > 1 or reading.min_item_ratings > 1:
+        before, ratings = len(ratings), with_enough_ratings(ratings, reading)
+        facts["filtered_out"] = before - len(ratings)
+
+    titles, titles_source = None, locate(reading.items) if reading.items else beside
+    if titles_source:
+        titles = _titles(titles_source, ratings, required=reading.items is not None)
+        facts["titles"] = titles_source.name if titles else "none"
+    elif roles and title_column and table.label(title_column[0]).lower() != "name":
+        titles = titles_in(table, roles.columns["item"], title_column[0], ratings.items)
+        facts["titles"] = table.label(title_column[0])
+
+    if roles and roles.assumed and not beside:
+        work.note(f"{table.name}: {facts['columns']}. If that is wrong, give --columns")
+    _note_counts(table.name, facts)
+    origin = Origin(
+        name=os.fspath(data) if source and data != "-" else table.name,
+        files=tuple(path for each in (source, titles_source) if each for path in each.paths),
+        options=reading,
+        facts=facts,
+        rated=roles is None or "rating" in roles.columns,
+        swap=roles.option(user=roles.columns["item"], item=roles.columns["user"]) if roles else {},
+    )
+    return replace(ratings, titles=titles, origin=origin)
+
+
+def open_table(data: Data, options: ReadOptions, needed: int = 3) -> tuple[Table, Source | None]:
+    if isinstance(data, pd.DataFrame):
+        keeps_ids = options.is_wide and not isinstance(data.index, pd.RangeIndex)
+        return frame_table(data.rename_axis("user") if keeps_ids else data), None
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(f"expected a path or a DataFrame, not {type(data).__name__}")
+    source = locate(os.fspath(data), options.member)
+    return with_header(read_table(source, options, needed), options), source
+
+
+def _rows(table: Table, options: ReadOptions, known: Array) -> tuple[Rows, Roles | None]:
+    nothing = InputError(f"{table.name} holds no ratings. It needs a row for each rating: user, item, rating")
+    if not any(map(any, table.head)) and len(table) == len(table.head):
+        raise nothing
+    roles = None if options.is_wide else find_roles(table, options)
+    rows = long_rows(table, roles, options) if roles else wide_rows(table, options)
+    if not len(rows.value):
+        raise nothing
+    if not options.scale and not options.counts:
+        refuse_doubtful(table, rows, known)
+    return rows, roles
+
+
+def _titles(source: Source, ratings: Ratings, required: bool) -> pa.Array | None:
+    """A titles file that nobody asked for must not keep the ratings from opening."""
+    try:
+        return read_titles(source, ratings.items)
+    except InputError as error:
+        if required:
+            raise
+        work.note(f"No titles: {error}")
+        return None
+
+
+def _note_counts(name: str, facts: Any) -> None:
+    for fact, meaning in COUNTED.items():
+        if facts.get(fact):
+            work.note(f"{name}: {facts[fact]:,} {meaning}")
+
+
+def load_test(ratings: Ratings, test: Data | Ratings) -> tuple[Ratings, Array]:
+    """Both sets as one, on one scale, and which entries are the test's. A pair that is in both is the test's."""
+    options, ours = replace(ratings.origin.options, member=None), rows_of(ratings)
+    if not isinstance(test, Ratings):
+        table, _ = open_table(test, options)
+        rows, roles = _rows(table, options, ours.value)
+        if roles and "rating" not in roles.columns:
+            raise InputError(f"{table.name} has no rating column, so it cannot tell hits from bad suggestions")
+        test = build(rows, options)[0]
+        _note_counts(table.name, {**rows.facts, "duplicates": len(rows.value) - len(test)})
+    theirs = rows_of(test)
+    if "filtered_out" in ratings.origin.facts:
+        theirs = theirs.where((ratings.users.find(theirs.user) >= 0) & (ratings.items.find(theirs.item) >= 0))
+    is_test = np.repeat([False, True], [len(ours.value), len(theirs.value)])
+    user, item = (pa.concat_arrays([getattr(ours, role), getattr(theirs, role)]) for role in ("user", "item"))
+    both, order = build(Rows(user, item, np.append(ours.value, theirs.value)), options, is_test.astype(float))
+    if shared := len(is_test) - len(both):
+        work.note(f"{shared:,} pairs are in the test ratings too, and were left out of training")
+    if ratings.titles is not None:
+        both = replace(both, titles=ratings.titles.take(pc.index_in(both.items.labels, value_set=ratings.items.labels)))
+    return replace(both, origin=ratings.origin), is_test[order]

@@ -1,0 +1,51 @@
+"""Files that list (user, item) pairs: pairs to predict, and recommendations that were made elsewhere."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recsure.data.options import ReadOptions
+from recsure.data.reading.load import Data, open_table
+from recsure.data.reading.names import named
+from recsure.data.reading.rows import Faults, Rows, checked_pairs, checked_values
+from recsure.data.reading.table import Table
+from recsure.errors import InputError
+
+
+def _user_and_item(table: Table) -> dict[str, int]:
+    """By name or, where the names say nothing, the first two columns."""
+    user, item = (named(table.header or (), role) for role in ("user", "item"))
+    if len(user) == len(item) == 1:
+        return {"user": user[0], "item": item[0]}
+    if len(table.columns) < 2 or user not in ([], [0]) or item not in ([], [1]):
+        raise InputError(f"{table.name} needs one column called user and one called item")
+    return {"user": 0, "item": 1}
+
+
+def load_pairs(data: Data) -> Rows:
+    table, _ = open_table(data, ReadOptions(), needed=2)
+    faults = Faults(len(table), table.place, skip=None)
+    rows, blank = checked_pairs(table, _user_and_item(table), faults)
+    faults.settle()
+    return rows.where(~blank)
+
+
+def load_run(data: Data) -> Rows:
+    """Each row's value sorts it within its user's list, least first: the rank, or else minus the score."""
+    table, _ = open_table(data, ReadOptions())
+    header = table.header or ()
+    if not header and len(table.columns) == 6:  # TREC: user, Q0, item, rank, score, tag
+        columns = {"user": 0, "item": 2, "score": 4}
+    elif ranks := named(header, "rank"):
+        columns = _user_and_item(table) | {"rank": ranks[0]}
+    elif scores := named(header, "rating") or [c for c, name in enumerate(header) if name.lower() == "prediction"]:
+        columns = _user_and_item(table) | {"score": scores[0]}
+    else:
+        raise InputError(f"{table.name} needs a header with user, item, and rank or score; or TREC's six columns")
+    order = "rank" if "rank" in columns else "score"
+    faults = Faults(len(table), table.place, skip=None)
+    rows, blank = checked_pairs(table, columns, faults)
+    values = checked_values(table.columns[columns[order]], ReadOptions(), faults, order)
+    faults.add(np.isnan(values) & ~blank, lambda row: f"the {order} is empty")
+    faults.settle()
+    return replace(rows, value=values if order == "rank" else -values).where(~blank)

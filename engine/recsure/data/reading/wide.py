@@ -1,0 +1,131 @@
+"""A sheet with a row per person and a column per item, as rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from recsure.arrays import Array
+from recsure.data.options import ReadOptions
+from recsure.data.reading import cells
+from recsure.data.reading.names import named, simplified
+from recsure.data.reading.roles import counts_up
+from recsure.data.reading.rows import Faults, Rows, checked_values
+from recsure.data.reading.table import Table, as_strings
+from recsure.errors import InputError
+
+FORM_COLUMNS = {"timestamp", "starttime", "completiontime", "lastmodifiedtime", "email", "emailaddress"}
+ID_NAMES = {"", "id", "name", "yourname", "index", "unnamed0"}
+
+
+def wide_rows(table: Table, options: ReadOptions) -> Rows:
+    who, items = _layout(table, options)
+    height, names = len(table), [(table.header[c] if table.header else "") or str(c + 1) for c in items]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"{table.name}: two columns are called {twice!r}. Rename one, or choose with --item-columns")
+
+    def place(cell: int) -> str:
+        return f"{table.place(cell % height)}, {table.label(items[cell // height])}"
+
+    faults = Faults(height * len(items), place, options.skip_bad_rows)
+    values = checked_values(_stacked(table, items), options, faults)
+    too_long = np.tile(np.isin(np.arange(height), table.too_long), len(items))
+    faults.add(too_long, lambda cell: f"there are more than the {len(table.columns)} cells of the other rows")
+    grid = values.reshape(len(items), height)
+    rated = ~np.isnan(grid).all(axis=0)
+    users = None if who is None else _ids(table, who, items, rated, options)
+    if options.item_columns is None and options.scale is None and not options.counts:
+        _refuse_mixed_scales(table, items, grid)
+    facts = {
+        "columns": f"wide: {len(items):,} items from {table.label(items[0])} to {table.label(items[-1])}; users "
+        + ("numbered by row" if users is None or who is None else f"from {table.label(who)}")
+    } | faults.settle()
+    item, row = np.divmod(np.flatnonzero(~np.isnan(values) & ~faults.bad), height)
+    if users is None:
+        users = pa.array(np.cumsum(rated)).cast(pa.string()).dictionary_encode()
+    item_ids = pa.DictionaryArray.from_arrays(item.astype(np.int32), names)
+    return Rows(users.take(row), item_ids, grid[item, row], None, row, facts)
+
+
+def _stacked(table: Table, columns: list[int]) -> pa.ChunkedArray:
+    return pa.chunked_array([part for c in columns for part in as_strings(table.columns[c]).chunks], pa.string())
+
+
+def _layout(table: Table, options: ReadOptions) -> tuple[int | None, list[int]]:
+    """The id column, if there is one, and the item columns."""
+    width, header = len(table.columns), table.header or ()
+    samples = [[cell for cell in table.sample(c) if not cells.is_unrated(cell, options)] for c in range(width)]
+    usable = [
+        c
+        for c, sample in enumerate(samples)
+        if not (header and simplified(header[c]) in FORM_COLUMNS)
+        and not (sample and all("@" in cell or (cells.is_time(cell) and not cells.is_number(cell)) for cell in sample))
+    ]
+    wordy = [c for c in usable if 2 * sum(map(cells.is_number, samples[c])) < len(samples[c])]
+    items = [
+        c for c in usable if c not in wordy and (samples[c] or (header and header[c]) or len(table) > len(table.head))
+    ]
+    called_so = [
+        c for c in usable if header and samples[c] and (c in named(header, "user") or simplified(header[c]) in ID_NAMES)
+    ]
+    if options.item_columns:
+        ends = [(int(span.split("-")[0]), int(span.split("-")[-1])) for span in options.item_columns]
+        if max(last for _, last in ends) > width:
+            raise InputError(
+                f"--item-columns {','.join(options.item_columns)} goes past the {width} columns of {table.name}"
+            )
+        items = sorted({c for first, last in ends for c in range(first - 1, last)})
+        return next((c for c in [*called_so, *usable] if c < items[0] and samples[c]), None), items
+    if not items:
+        raise InputError(f"{table.name} has no column of ratings to read as a wide sheet. Check --sep, or drop --wide")
+    who = next((c for c in [*called_so, *wordy] if c <= items[0]), None)
+    if who is None and len(items) > 1 and (counts_up(table, items[0]) or _stands_apart(table, items, options)):
+        who = items[0]
+    if items == [who]:
+        raise InputError(f"{table.name} has no column of ratings beside {table.label(items[0])}. Drop --wide")
+    return who, [c for c in items if c != who]
+
+
+def _stands_apart(table: Table, columns: list[int], options: ReadOptions) -> bool:
+    """Whether the first column's numbers mostly lie outside the others' range, as ids and counts do."""
+    plain = replace(options, counts=False)
+    first, rest = (cells.numbers(_stacked(table, some), plain)[0] for some in (columns[:1], columns[1:]))
+    first = first[~np.isnan(first)]
+    return bool(2 * ((first < np.fmin.reduce(rest)) | (first > np.fmax.reduce(rest))).sum() > len(first))
+
+
+def _ids(table: Table, who: int, items: list[int], rated: Array, options: ReadOptions) -> pa.DictionaryArray | None:
+    """The id column's labels. If they repeat it is no id column, and `item_columns` may say to go on without it."""
+    users, blank = cells.labels(table.columns[who])
+    faulty = (users.cast(pa.string()).to_pandas().where(rated).duplicated().to_numpy() | blank) & rated
+    if not faulty.any() or options.item_columns:
+        return None if faulty.any() else users
+    row, span = int(faulty.argmax()), f"{items[0] + 1}-{items[-1] + 1}"
+    raise table.ambiguous(
+        f"{table.label(who)} {'is empty' if blank[row] else f'repeats {users[row].as_py()!r}'}, so it holds no ids. "
+        f"Give --item-columns {span} to number the people by row",
+        {"Number the people by row": {"item_columns": span}},
+        row,
+    )
+
+
+def _refuse_mixed_scales(table: Table, items: list[int], grid: Array) -> None:
+    """Stop if a run of columns at either end stays within a range that the rest leave too often for chance."""
+    for order in (np.arange(len(items)), np.arange(len(items))[::-1]):
+        ordered = grid[order]
+        lows = np.fmin.accumulate(np.fmin.reduce(ordered, axis=1, initial=np.inf))
+        highs = np.fmax.accumulate(np.fmax.reduce(ordered, axis=1, initial=-np.inf))
+        for cut in np.flatnonzero((lows[1:] < lows[:-1]) | (highs[1:] > highs[:-1]))[::-1] + 1:
+            inside, rest = np.isfinite(ordered[:cut]).sum(), ordered[cut:][np.isfinite(ordered[cut:])]
+            beyond = np.mean((rest < lows[cut - 1]) | (rest > highs[cut - 1]))
+            if cut >= 3 and beyond > 0.05 and (1 - beyond) ** inside < 1e-4:
+                groups = sorted(sorted(items[c] + 1 for c in part) for part in (order[:cut], order[cut:]))
+                spans = [f"{group[0]}-{group[-1]}" for group in groups]
+                whole = f"{lows[-1]:g}:{highs[-1]:g}"
+                raise table.ambiguous(
+                    f"columns {spans[0]} and {spans[1]} have different ranges, so some may not be ratings. "
+                    f"Name the items with --item-columns (such as {spans[0]}), or give --scale {whole} to keep all",
+                    {f"The items are columns {span}": {"item_columns": span} for span in spans}
+                    | {"All of them are items": {"scale": whole}},
+                )

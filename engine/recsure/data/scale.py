@@ -1,0 +1,63 @@
+"""The rating scale, and the thresholds that cut it into liked and disliked."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+from recsure.errors import InputError
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """A rating is relevant from `relevant` up, anti-relevant up to `anti_relevant`, and borderline between."""
+
+    relevant: float
+    anti_relevant: float
+    slack: float  # 0.1 + 0.75 · 0.4 is not quite 0.4 in floating point
+
+    def liked(self, ratings: Any) -> Any:
+        return ratings >= self.relevant - self.slack
+
+    def disliked(self, ratings: Any) -> Any:
+        return ratings <= self.anti_relevant + self.slack
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+
+    @classmethod
+    def parse(cls, value: Any) -> Self:
+        """From `1:5`, a pair, or a Scale."""
+        low, high = map(float, value if isinstance(value, tuple | list) else str(value).split(":"))
+        if not -math.inf < low < high < math.inf:
+            raise ValueError
+        return cls(low, high)
+
+    def __str__(self) -> str:
+        return f"{self.low:.15g}:{self.high:.15g}"
+
+    @property
+    def range(self) -> float:
+        return self.high - self.low
+
+    @property
+    def mid(self) -> float:
+        return (self.low + self.high) / 2
+
+    @property
+    def weight_origin(self) -> float:
+        """A rating's weight is its distance from here, which is always positive."""
+        return 0.0 if self.low > 0 else self.low - 1
+
+    def thresholds(self, relevant: float | None = None, anti_relevant: float | None = None) -> Thresholds:
+        """The top and bottom quarters of the scale, unless given."""
+        for name, value in (("relevant", relevant), ("anti-relevant", anti_relevant)):
+            if value is not None and not self.low <= value <= self.high:
+                raise InputError(f"--{name} must lie on the scale, {self.low:g} to {self.high:g}, not at {value:g}")
+        like = self.low + 0.75 * self.range if relevant is None else relevant
+        dislike = self.low + 0.25 * self.range if anti_relevant is None else anti_relevant
+        if dislike >= like and self.range:
+            raise InputError(f"--anti-relevant ({dislike:g}) must be below --relevant ({like:g})")
+        return Thresholds(like, dislike, 1e-9 * self.range)

@@ -1,0 +1,111 @@
+"""Rows of (index, value) entries: the layout that every kernel walks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from recsure.arrays import Array, offsets, ratio, spans, stable_order
+
+Arrays = tuple[Array, Array, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """Row r holds the entries starts[r] … starts[r + 1]. Unsigned indices spare kernels the wrap-around check."""
+
+    starts: Array  # int64
+    index: Array  # uint32, rising within a row unless stated
+    value: Array  # float64
+    width: int
+
+    def __post_init__(self) -> None:
+        for array in self.arrays:
+            array.flags.writeable = False
+
+    @classmethod
+    def of(cls, row: Array, index: Array, value: Array, shape: tuple[int, int]) -> Self:
+        """From entries that are already grouped by row."""
+        starts = offsets(np.bincount(row, minlength=shape[0]))
+        return cls(starts, index.astype(np.uint32, copy=False), value.astype(np.float64, copy=False), shape[1])
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Sparse"]) -> Self:
+        counts, index, value = (
+            np.concatenate(each) for each in zip(*[(p.counts, p.index, p.value) for p in parts], strict=True)
+        )
+        return cls(offsets(counts), index, value, parts[0].width)
+
+    @classmethod
+    def of_lists(cls, lists: Array, width: int) -> Self:
+        """From rows of indices that are padded with −1. They keep their order, and each value is 0."""
+        listed = lists >= 0
+        return cls(offsets(listed.sum(axis=1)), lists[listed].astype(np.uint32), np.zeros(listed.sum()), width)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def arrays(self) -> Arrays:
+        return self.starts, self.index, self.value
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.diff(self.starts)
+
+    @cached_property
+    def means(self) -> Array:
+        return ratio(self.sums(self.value), self.counts)
+
+    def rows(self) -> Array:
+        """The row of each entry."""
+        return self.spread(np.arange(len(self), dtype=np.uint32))
+
+    def positions(self) -> Array:
+        """The place of each entry within its row, from 0."""
+        return np.arange(len(self.index)) - self.spread(self.starts[:-1])
+
+    def padded(self, n: int, per_entry: Array, blank: float) -> Array:
+        """A table with the first n entries of each row."""
+        table, position = np.full((len(self), n), blank), self.positions()
+        table[self.rows()[position < n], position[position < n]] = per_entry[position < n]
+        return table
+
+    def spread(self, per_row: Array) -> Array:
+        return np.repeat(per_row, self.counts)
+
+    def reduce(self, operation: np.ufunc, per_entry: Array) -> Array:
+        """Combine each row's entries; an empty row gives 0."""
+        totals, filled = np.zeros(len(self)), self.counts > 0
+        totals[filled] = operation.reduceat(per_entry, self.starts[:-1][filled], dtype=np.float64)
+        return totals
+
+    def sums(self, per_entry: Array) -> Array:
+        return self.reduce(np.add, per_entry)
+
+    def take(self, rows: Array) -> Self:
+        counts = self.counts[rows]
+        entries = spans(self.starts[rows], counts)
+        return replace(self, starts=offsets(counts), index=self.index[entries], value=self.value[entries])
+
+    def where(self, keep: Array) -> Self:
+        kept = np.flatnonzero(keep)
+        return replace(self, starts=np.searchsorted(kept, self.starts), index=self.index[kept], value=self.value[kept])
+
+    def valued(self, value: Array) -> Self:
+        return replace(self, value=value)
+
+    def transposed(self) -> Self:
+        order = stable_order(self.index)
+        return self.of(self.index, self.rows()[order], self.value[order], (self.width, len(self)))
+
+    def lookup(self, row: Array, index: Array) -> Array:
+        """The value at each (row, index), or NaN. Meant for a block of rows."""
+        cells = np.append(self.rows() * np.int64(self.width) + self.index, np.iinfo(np.int64).max)
+        wanted = row * np.int64(self.width) + index
+        place = np.searchsorted(cells, wanted)
+        return np.where(
+            (cells[place] == wanted) & (index >= 0) & (index < self.width), np.append(self.value, np.nan)[place], np.nan
+        )
