@@ -1,0 +1,1 @@
+"""The only layer that sees test ratings: splits, metrics and comparisons."""

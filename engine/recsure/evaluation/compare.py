@@ -1,0 +1,102 @@
+"""Compare recommenders on held-out ratings."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from recsure import work
+from recsure.data.ratings import Ratings
+from recsure.data.reading.load import Data, load
+from recsure.errors import CancelledError, InputError
+from recsure.evaluation.entries import Entry, line_up
+from recsure.evaluation.outcome import Outcome, table
+from recsure.evaluation.scoring import mean_accuracy, score_fold
+from recsure.evaluation.settings import TrialSettings
+from recsure.evaluation.trial import Trial
+from recsure.neighbours.settings import KnnSettings
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a comparison. `rows` holds what was finished."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        super().__init__("the finished rows are in this exception's `rows`")
+        self.rows = rows
+
+
+def compare(
+    ratings: Ratings | Data,
+    recommenders: Any = None,
+    *,
+    runs: Mapping[str, Data] | None = None,
+    against: str | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """A row per recommender and cutoff. Each recommender is a SPEC, a model, or a function that builds one, and a
+    fresh one is fitted on every fold. A dict names them.
+
+    Differences are tested `against` the named entry, or the first. The options are those of `TrialSettings`, and
+    those of `KnnSettings` for SPECs that name knn.
+    """
+    return Comparison(recommenders, runs or {}, against, options).run(ratings)
+
+
+class Comparison:
+    """Making one checks the whole request; `run` does the work."""
+
+    def __init__(self, models: Any, runs: Mapping[str, Data], against: str | None, options: Mapping[str, Any]) -> None:
+        self._settings, self._test, knn = sort_options(options)
+        self._entries = line_up(models, runs, knn, self._settings.test is not None)
+        names = [each.name for each in self._entries]
+        if against is not None and against not in names:
+            raise InputError(f"--against {against} is not in the line-up: {', '.join(names)}")
+        self._against = against
+        self.outcomes: list[Outcome] = []
+
+    def run(self, ratings: Ratings | Data) -> pd.DataFrame:
+        trial = Trial(ratings if isinstance(ratings, Ratings) else load(ratings), self._settings, self._test)
+        try:
+            for each in self._entries:
+                self.outcomes += evaluate([each], trial, self._settings.at)
+                if self.outcomes[-1].note:
+                    work.note(f"{each.name} {self.outcomes[-1].note}")
+        except KeyboardInterrupt:
+            raise Interrupted(table(self.outcomes, trial, self._against, self._settings.at)) from None
+        return table(self.outcomes, trial, self._against, self._settings.at)
+
+
+def sort_options(options: Mapping[str, Any]) -> tuple[TrialSettings, Any, dict[str, Any]]:
+    """The trial's settings, the test ratings if they are no file, and what is left for kNN."""
+    given = {name: value for name, value in options.items() if value is not None}
+    knn = {name: value for name, value in given.items() if name in KnnSettings.declared()}
+    KnnSettings.of(**knn)
+    trial = {name: value for name, value in given.items() if name not in knn or name == "seed"}
+    test = None if isinstance(trial.get("test", ""), str | os.PathLike) else trial["test"]
+    return TrialSettings.of(**trial | ({} if test is None else {"test": "the given ratings"})), test, knn
+
+
+def evaluate(entries: Sequence[Entry], trial: Trial, cutoffs: Sequence[int]) -> list[Outcome]:
+    """Score entries side by side. A failure becomes their outcome, so that it costs nobody else's."""
+    folds = []
+    try:
+        for number, fold in enumerate(trial.folds(), 1):
+            doing = entries[0].name + (f", fold {number} of {trial.count}" if trial.count > 1 else "")
+            work.progress(doing)
+            models = [each.fitted(fold, trial.thresholds) for each in entries]
+            folds.append(score_fold(models, fold, cutoffs, trial.thresholds, doing))
+    except CancelledError:
+        raise
+    except Exception as error:
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        return [Outcome(each, cutoffs, failure=cause) for each in entries]
+    return [Outcome(each, cutoffs, scores) for each, scores in zip(entries, zip(*folds, strict=True), strict=True)]
+
+
+def accuracy(model: Entry, trial: Trial) -> dict[str, float]:
+    """MAE, the baseline's MAE, RMSE and coverage, without ranking anything."""
+    (outcome,) = evaluate([model], trial, cutoffs=())
+    if outcome.failure:
+        raise InputError(outcome.failure)
+    return mean_accuracy(outcome.folds)

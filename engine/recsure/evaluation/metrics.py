@@ -1,0 +1,68 @@
+"""Ranking metrics and their anti-metrics, per user (Sánchez and Bellogín 2018)."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from recsure.arrays import Array, ratio
+from recsure.data.scale import Scale, Thresholds
+from recsure.data.sparse import Sparse
+
+METRICS = ("ndcg", "map", "precision", "recall", "mrr", "success")
+ANTI_METRICS = tuple(f"anti_{name}" for name in METRICS)
+SHARES = ("relevant", "anti_relevant", "borderline", "unknown", "judged")
+PER_USER = (*METRICS, *ANTI_METRICS, *SHARES)
+
+
+def per_user(
+    listed: Array, found: Array, test: Sparse, cutoffs: Sequence[int], scale: Scale, thresholds: Thresholds
+) -> Array:
+    """An array by cutoff, name in PER_USER, and user; NaN where an average leaves the user out.
+
+    `listed` marks the places of each user's list that hold an item, and `found` has that item's test rating or NaN.
+    """
+    n = np.array(cutoffs)[:, None]
+    last = np.minimum(n[:, 0], listed.shape[1]) - 1
+
+    def within(per_place: Array) -> Array:
+        return np.cumsum(per_place, axis=1)[:, last].T
+
+    def side(is_hit: Array, all_hits: Sparse, threshold: float) -> Array:
+        def gain(ratings: Array) -> Array:
+            return np.exp2(1 + 4 * np.abs(ratings - threshold) / scale.range) - 1
+
+        ranks = np.arange(1, listed.shape[1] + 1)
+        discount, hits, total = 1 / np.log2(ranks + 1), within(is_hit), all_hits.counts
+        gains = gain(all_hits.value)
+        ideal = all_hits.padded(len(ranks), gains[np.lexsort((-gains, all_hits.rows()))], 0.0)
+        scores = [
+            ratio(within(np.where(is_hit, gain(found), 0) * discount), within(ideal * discount)),
+            ratio(within(is_hit * np.cumsum(is_hit, axis=1) / ranks), np.minimum(n, total)),
+            hits / n,
+            ratio(hits, total),
+            (hits > 0) / (is_hit.argmax(axis=1) + 1),
+            hits > 0,
+        ]
+        return np.where(total > 0, np.stack(scores, axis=1), np.nan)
+
+    liked, disliked, judged = thresholds.liked(found), thresholds.disliked(found), ~np.isnan(found)
+    classes = liked, disliked, judged & ~liked & ~disliked, listed & ~judged, judged
+    return np.concatenate(
+        [
+            side(liked, test.where(thresholds.liked(test.value)), thresholds.relevant),
+            1 - side(disliked, test.where(thresholds.disliked(test.value)), thresholds.anti_relevant),
+            np.stack([within(each) / n for each in classes], axis=1),
+        ],
+        axis=1,
+    )
+
+
+def balances(averages: Mapping[str, float]) -> dict[str, float]:
+    """Three ways to weigh a metric against its anti-metric."""
+    found = {}
+    for name in ("ndcg", "map"):
+        x, anti = averages[name], averages[f"anti_{name}"]
+        found[f"mean_{name}"] = (x + anti) / 2
+        found[f"harmonic_{name}"] = 2 * x * anti / (x + anti) if x + anti else 0.0
+        found[f"likelihood_{name}"] = float(ratio(x, 1 - anti))
+    return found

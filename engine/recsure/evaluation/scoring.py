@@ -1,0 +1,74 @@
+"""Fit models on each fold, and score their lists and predictions block by block."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsure import work
+from recsure.arrays import Array, mean, ratio
+from recsure.data.scale import Thresholds
+from recsure.evaluation.metrics import PER_USER, per_user
+from recsure.evaluation.trial import Fold
+from recsure.recommenders.base import Recommender
+from recsure.recommenders.lists import ranked_lists
+
+ACCURACY = ("mae", "baseline_mae", "rmse", "coverage")
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One model on one fold, or on a block of it. The last axis runs over `users`."""
+
+    users: Array
+    metrics: Array  # by cutoff and name in PER_USER
+    items: Array  # by rank; −1 past the end of a list
+    found: Array  # likewise, the item's test rating or NaN
+    errors: Array  # by sum: test ratings, predictions, |error|, error², the baseline's |error|
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
+        return cls(
+            *(np.concatenate(arrays, axis=-1) for arrays in zip(*(vars(p).values() for p in parts), strict=True))
+        )
+
+    def accuracy(self) -> dict[str, float]:
+        asked, made, absolute, squared, baseline = self.errors.sum(axis=1)
+        values = ratio(absolute, made), ratio(baseline, made), np.sqrt(ratio(squared, made)), ratio(made, asked)
+        return dict(zip(ACCURACY, map(float, values), strict=True))
+
+
+def mean_accuracy(folds: Sequence[Scores]) -> dict[str, float]:
+    each = [scores.accuracy() for scores in folds]
+    return {name: mean(np.array([fold[name] for fold in each])) for name in ACCURACY}
+
+
+def score_fold(
+    models: Sequence[Recommender], fold: Fold, cutoffs: Sequence[int], thresholds: Thresholds, doing: str
+) -> list[Scores]:
+    """Fitted models meet each block together, so they can share its neighbours. With no cutoffs, nothing is ranked."""
+    if any(hasattr(model, "estimate") for model in models):
+        fold.baseline  # noqa: B018 - once, before the threads ask for it
+    shared = models, fold, cutoffs, thresholds
+    blocks = work.map_blocks(_score_block, shared, fold.train.blocks(fold.users), doing)
+    return [Scores.joined(parts) for parts in zip(*blocks, strict=True)]
+
+
+def _score_block(shared: tuple[Sequence[Recommender], Fold, Sequence[int], Thresholds], users: Array) -> list[Scores]:
+    models, fold, cutoffs, thresholds = shared
+    profiles, test, scored = fold.train.profiles(users), fold.test.take(users), []
+    for model in models:
+        work.checkpoint()
+        lists, found = np.empty((len(users), 0), np.int64), np.empty((len(users), 0))
+        metrics, errors = np.empty((0, len(PER_USER), len(users))), np.zeros((5, len(users)))
+        if cutoffs:
+            lists = ranked_lists(model, profiles, max(cutoffs))
+            found = test.lookup(np.arange(len(users))[:, None], lists)
+            metrics = per_user(lists >= 0, found, test, cutoffs, fold.train.scale, thresholds)
+        if estimate := getattr(model, "estimate", None):
+            error = np.abs(estimate(profiles, test.valued(np.zeros(len(test.value)))) - test.value)
+            made = ~np.isnan(error)
+            terms = made, error, error**2, np.abs(fold.baseline_estimates(users, test) - test.value)
+            errors = np.stack([test.counts, *(test.sums(np.where(made, term, 0)) for term in terms)])
+        scored.append(Scores(users, metrics, lists.T.astype(np.int32), found.T, errors))
+    return scored

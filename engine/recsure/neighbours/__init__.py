@@ -1,0 +1,1 @@
+"""Who is like whom, and what those neighbours say about an item."""

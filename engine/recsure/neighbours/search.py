@@ -1,0 +1,160 @@
+"""Each profile's k nearest neighbours."""
+
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from recsure.arrays import Array
+from recsure.data.centre import Centre
+from recsure.data.profiles import Profiles, cut_blocks
+from recsure.data.ratings import Ratings
+from recsure.data.sparse import Arrays, Sparse
+from recsure.jit import kernel
+from recsure.neighbours.formulas import COSINE, SPEARMAN, Formula, origin_of, similarities
+from recsure.neighbours.general import general_sums
+from recsure.neighbours.packed import Packed, pack, packed_sums, suits
+from recsure.neighbours.ranked import places, ranked_sums
+from recsure.neighbours.settings import SIMILARITIES, KnnSettings
+from recsure.top import GRAIN, select
+from recsure.work import map_blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """A row of up to k (user, similarity) per profile, nearest first, and the items in common for each entry."""
+
+    nearest: Sparse
+    overlap: Array
+    k: int
+
+    def first(self, k: int) -> "Neighbours":
+        if k == self.k:
+            return self
+        keep = self.nearest.positions() < k
+        return Neighbours(self.nearest.where(keep), self.overlap[keep], k)
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """What decides who is near: everything but k."""
+
+    similarity: str
+    shrink: float = 0
+    min_overlap: int = 1
+    of_items: bool = False
+    on_residuals: bool = False  # compare what the baseline leaves, instead of the ratings
+
+    @classmethod
+    def of(cls, knn: KnnSettings) -> "Likeness":
+        return cls(knn.similarity, knn.shrink, knn.min_overlap, on_residuals=knn.centre == "baseline")
+
+
+_searches: WeakValueDictionary[tuple[Ratings, Likeness], "Search"] = WeakValueDictionary()
+
+
+def search_for(ratings: Ratings, likeness: Likeness) -> "Search":
+    """Models that differ only in k get the same search, and so share its results."""
+    return _searches.get((ratings, likeness)) or _searches.setdefault((ratings, likeness), Search(ratings, likeness))
+
+
+class Search:
+    def __init__(self, ratings: Ratings, likeness: Likeness) -> None:
+        kind, scale = SIMILARITIES.index(likeness.similarity), ratings.scale
+        self.baseline = Centre.baseline(ratings) if likeness.on_residuals else None
+        self._rows = ratings.by_item if likeness.of_items else ratings.by_user
+        self._packed = None
+        if self.baseline:
+            self._raters = self.baseline.residuals(self._rows).transposed()
+        elif kind == SPEARMAN:
+            self._raters = places(self._rows).transposed()
+        else:
+            self._raters = ratings.by_user if likeness.of_items else ratings.by_item
+            self._packed = pack(self._raters, scale)
+        unit = self._packed.unit if self._packed else scale.range
+        numbers = origin_of(kind, scale), unit, scale.range / unit, likeness.shrink, likeness.min_overlap
+        self._formula = Formula(kind, *map(float, numbers))
+        self._sizes = self._sizes_of(self._rows)
+        self._everyone = np.arange(len(self._rows), dtype=np.uint32)
+        self._of_all: Neighbours | None = None
+
+    def _sizes_of(self, rows: Sparse) -> Array:
+        if self._formula.kind != COSINE:
+            return rows.counts.astype(np.float64)
+        return np.sqrt(rows.sums((rows.value - self._formula.origin) ** 2)) / self._formula.unit
+
+    def neighbours(self, profiles: Profiles, k: int) -> Neighbours:
+        if self not in profiles.memo or profiles.memo[self].k < k:
+            profiles.memo[self] = self._find(profiles.users, profiles.rated, k)
+        return profiles.memo[self].first(k)
+
+    def neighbours_of_all(self, k: int) -> Neighbours:
+        known, rows = self._of_all, self._rows
+        if known is None or known.k < k:
+            blocks = cut_blocks(np.arange(len(rows)), rows.sums(self._raters.counts[rows.index]))
+            parts = list(map_blocks(Search._find_rows, self, [(block, k) for block in blocks], "Finding neighbours"))
+            nearest = Sparse.stacked([part.nearest for part in parts])
+            known = self._of_all = Neighbours(nearest, np.concatenate([part.overlap for part in parts]), k)
+        return known.first(k)
+
+    def _find_rows(self, block: tuple[Array, int]) -> Neighbours:
+        return self._find(block[0], self._rows.take(block[0]), block[1])
+
+    def _find(self, own_users: Array, rated: Sparse, k: int) -> Neighbours:
+        rated = self.baseline.residuals(rated) if self.baseline else rated
+        users = len(self._everyone)
+        co_ratings = rated.sums(self._raters.counts[rated.index])
+        most = int(co_ratings.max(initial=0))
+        met = min(users, 4 * most) + 1  # `suits` takes on every user only within four times the co-ratings
+        tally, rank_room = None, None
+        if self._formula.kind == SPEARMAN:
+            rated = places(rated)
+            rank_room = np.zeros(users, np.uint32), np.empty((2, most), np.int32), np.zeros(rated.width, np.int32)
+        else:
+            tally = np.zeros((users, 8))
+        size = int(np.minimum(co_ratings, min(k, users)).sum())
+        found = np.zeros(len(rated) + 1, np.int64), np.empty(size, np.uint32), np.empty(size), np.empty(size, np.int64)
+        _search(
+            rated.arrays, own_users, self._sizes_of(rated), co_ratings,
+            self._raters.arrays, self._packed, self._sizes, self._everyone, self._formula, k,
+            tally, rank_room, np.zeros(users, np.uint64), np.empty((8, met)), np.empty((2, met), np.uint32), found,
+        )  # fmt: skip
+        starts, index, similarity, overlap = found
+        size = starts[-1]
+        return Neighbours(Sparse(starts, index[:size], similarity[:size], users), overlap[:size], k)
+
+
+@kernel
+def _search(
+    rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array,
+    raters: Arrays, packed: Packed | None, all_sizes: Array, everyone: Array, formula: Formula, k: int,
+    tally: Array | None, rank_room: Arrays | None, words: Array, sums: Array, numbers: Array, found: tuple[Array, ...],
+) -> None:  # fmt: skip
+    """Numba drops the branches of arguments that are None, and so compiles only the sums that the data needs."""
+    starts, index, similarity, overlap = found
+    best = numbers[1]
+    for row in range(len(own_users)):
+        a, b = rated[0][row], rated[0][row + 1]
+        items, values = rated[1][a:b], rated[2][a:b]
+        met, sizes, count = numbers[0], sums[6], -1
+        if packed is not None:  # noqa: SIM102
+            if suits(values, co_ratings[row], len(everyone), packed):
+                packed_sums(items, values, packed, formula, words, sums)
+                met, sizes, count = everyone, all_sizes, len(everyone)
+                if own_users[row] >= 0:
+                    sums[0, own_users[row]] = 0  # nobody is their own neighbour
+        if count < 0:
+            if tally is not None:
+                count = general_sums(items, values, raters, formula, tally, met, sums)
+            if rank_room is not None:
+                count = ranked_sums(items, values, raters, rank_room, met, sums)
+            for column in range(count):
+                sizes[column] = all_sizes[met[column]]
+                sums[0, column] *= met[column] != own_users[row]
+        scores, common = sums[7][:count], sums[0][:count]
+        similarities(formula, sums, own_sizes[row], sizes, scores)
+        size = select((scores, common), met, 0.5 / GRAIN, k, best)
+        starts[row + 1] = starts[row] + size
+        for rank in range(size):
+            at, column = starts[row] + rank, best[rank]
+            index[at], similarity[at], overlap[at] = met[column], scores[column], common[column]

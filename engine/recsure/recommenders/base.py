@@ -1,0 +1,103 @@
+"""What every recommender does, and what the built-in ones share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, runtime_checkable
+
+import numpy as np
+
+from recsure.arrays import Array
+from recsure.data.profiles import Profiles, cut_blocks
+from recsure.data.ratings import Ratings
+from recsure.errors import InputError
+from recsure.settings import Settings, shown, spelled, whole
+from recsure.top import top_rows
+
+S = TypeVar("S", bound=Settings)
+
+SCORES_AT_ONCE = 200_000
+
+
+@runtime_checkable
+class Recommender(Protocol):
+    """A model may also have `estimate(profiles, wanted)`, which predicts a rating (or NaN) per entry of `wanted`."""
+
+    def fit(self, ratings: Ratings) -> Any:
+        """Learn from the training ratings."""
+
+    def rank(self, profiles: Profiles, n: int) -> Any:
+        """For each profile, up to n item numbers, best first: lists, or an array padded with −1.
+
+        Only items that have a training rating and that the profile has not rated. Several threads call this at once.
+        """
+
+
+class Scorer(ABC):
+    """A recommender that scores every item, and leaves the choice of candidates and the ties to `rank`."""
+
+    @abstractmethod
+    def fit(self, ratings: Ratings) -> Any:
+        """Learn from the training ratings."""
+
+    @abstractmethod
+    def score(self, profiles: Profiles) -> Array:
+        """A row per profile (or one row for all) and a column per item. Greater is better; NaN is never listed."""
+
+    def rank(self, profiles: Profiles, n: int) -> Array:
+        width, lists = profiles.rated.width, []
+        for rows in cut_blocks(np.arange(len(profiles)), np.full(len(profiles), width), SCORES_AT_ONCE):
+            few = profiles.take(rows)
+            scores = np.fmax(np.broadcast_to(self.score(few), (len(few), width)), -np.inf, dtype=np.float64)
+            scores[:, ~profiles.offered] = -np.inf
+            scores[few.rated.rows(), few.rated.index] = -np.inf
+            items = np.tile(np.arange(width, dtype=np.uint32), len(few))
+            best = top_rows(np.arange(len(few) + 1) * width, items, n, scores.ravel())
+            lists.append(np.where(best < 0, -1, best % width))
+        return np.concatenate(lists)
+
+
+@dataclass(frozen=True)
+class Seeded(Settings):
+    seed: int = whole(0, "Seed of everything random.")
+
+
+class Builtin(Generic[S]):
+    """A recommender with a name and typed settings."""
+
+    name: ClassVar[str]
+    settings_type: type[S]
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = self.settings_type.of(**settings)
+        self._ratings: Ratings | None = None
+
+    def __repr__(self) -> str:
+        """The SPEC that makes this model."""
+        changes = self.settings.changes()
+        if changes.get("preset"):  # a value that is the default may still override the preset
+            preset = self.settings_type.of(preset=changes["preset"]).values()
+            changes = {"preset": changes["preset"]} | {
+                k: v for k, v in self.settings.values().items() if v != preset[k]
+            }
+        parameters = ",".join(f"{spelled(name)}={shown(value)}" for name, value in changes.items())
+        return f"{self.name}:{parameters}" if parameters else self.name
+
+    @property
+    def ratings(self) -> Ratings:
+        if self._ratings is None:
+            raise InputError(f"this {self.name} model is not fitted yet: call fit(ratings) first")
+        return self._ratings
+
+    def fit(self, ratings: Ratings) -> Self:
+        if not isinstance(ratings, Ratings):
+            raise InputError(f"fit needs Ratings, not {type(ratings).__name__}: call recsure.load on it first")
+        ratings.require_range()
+        self._learn(ratings)
+        self._ratings = ratings
+        return self
+
+    def _learn(self, ratings: Ratings) -> None:
+        """What `fit` does besides keeping the ratings."""
+
+    def unfitted(self) -> Self:
+        return type(self)(**self.settings.values())

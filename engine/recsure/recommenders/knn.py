@@ -1,0 +1,179 @@
+"""User kNN with a reliability for each prediction: the model behind the screens, the commands and the API."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recsure import work
+from recsure.arrays import Array
+from recsure.data.profiles import Profiles
+from recsure.data.ratings import Ratings
+from recsure.data.reading.load import Data
+from recsure.data.reading.pairs import load_pairs
+from recsure.data.sparse import Sparse
+from recsure.errors import InputError
+from recsure.neighbours.absence import why_no_neighbours
+from recsure.neighbours.evidence import Evidence
+from recsure.neighbours.settings import KnnSettings
+from recsure.recommenders.base import Builtin, Recommender
+from recsure.recommenders.lists import ranked_lists
+from recsure.reliability.framework import Measure
+from recsure.reliability.predictor import Predictor
+from recsure.top import top_rows
+
+Columns = dict[str, Array]
+
+
+class UserKNN(Builtin[KnnSettings]):
+    """Takes the settings of `KnnSettings`. A `measure` replaces the paper's in the `reliability` column."""
+
+    name, settings_type = "knn", KnnSettings
+
+    def __init__(self, *, measure: Measure | None = None, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._measure = measure
+
+    def unfitted(self) -> Self:
+        return type(self)(measure=self._measure, **self.settings.values())
+
+    def _learn(self, ratings: Ratings) -> None:
+        self.predictor = Predictor(ratings, self.settings, self._measure)
+
+    def rank(self, profiles: Profiles, n: int) -> Array:
+        return np.concatenate([best.pairs.padded(n, best.item, -1) for best in self.best(profiles, n)])
+
+    def estimate(self, profiles: Profiles, wanted: Sparse) -> Array:
+        return self.predictor.predictions(self.predictor.evidence(profiles, wanted))
+
+    def best(self, profiles: Profiles, n: int, ranker: Recommender | None = None) -> Iterator[Evidence]:
+        """The evidence for each profile's top n, in this model's order or in the ranker's."""
+        predictor, settings, n = self.predictor, self.settings, min(n, profiles.rated.width)
+        if ranker:
+            reach = profiles.rated.width if settings.min_reliability else n
+            lists = Sparse.of_lists(ranked_lists(ranker, profiles, reach), profiles.rated.width)
+            if settings.min_reliability:
+                lists = lists.where(
+                    predictor.measure.reliability(predictor.evidence(profiles, lists)) >= settings.min_reliability
+                )
+            yield predictor.evidence(profiles, lists.where(lists.positions() < n))
+            return
+        for evidence in predictor.candidates(profiles):
+            prediction, reliability = predictor.predictions(evidence), predictor.measure.reliability(evidence)
+            if settings.sort == "balanced":
+                pivot = np.minimum(evidence.profiles.rated.means, predictor.ratings.scale.mid)
+                key = reliability**2 * (prediction - evidence.spread(pivot))
+            else:
+                key = prediction if settings.sort == "prediction" else reliability
+            key = np.where((reliability >= settings.min_reliability) & (prediction == prediction), key, -np.inf)
+            yield evidence.chosen(top_rows(evidence.starts, evidence.item, n, key, reliability, prediction))
+
+    def figures(self, evidence: Evidence) -> Columns:
+        return {
+            "prediction": self.predictor.predictions(evidence),
+            "reliability": self.predictor.measure.reliability(evidence),
+            "raters": evidence.raters.astype(np.int64),
+            "support": evidence.support,
+            "variance": evidence.variance,
+        }
+
+    def neighbours(self, user: Any) -> pd.DataFrame:
+        """Nearest first: neighbour, similarity, overlap."""
+        profile = self._with_neighbours(user)
+        found = self.predictor.neighbours(profile)
+        labels = self.ratings.users[found.nearest.index]
+        return pd.DataFrame({"neighbour": labels, "similarity": found.nearest.value, "overlap": found.overlap})
+
+    def recommend(self, user: Any, n: int = 10, *, ranker: Recommender | None = None) -> pd.DataFrame:
+        """A user's top n. A fitted `ranker` chooses the items; the figures are still this model's."""
+        return self.table(self.top(self._with_neighbours(user), _count(n), ranker))
+
+    def recommend_all(self, n: int = 10, *, ranker: Recommender | None = None) -> pd.DataFrame:
+        return pd.concat(self.recommend_blocks(n, ranker=ranker), ignore_index=True)
+
+    def recommend_blocks(self, n: int = 10, *, ranker: Recommender | None = None) -> Iterator[pd.DataFrame]:
+        """`recommend_all`, a few users at a time."""
+        return work.map_blocks(_recommend_block, (self, _count(n), ranker), self.ratings.blocks(), "Recommending")
+
+    def top(self, profiles: Profiles, n: int, ranker: Recommender | None = None) -> Evidence:
+        """`best`, in one piece."""
+        return Evidence.joined(
+            list(self.best(profiles, n, ranker)), profiles, self.predictor.neighbours(profiles).nearest
+        )
+
+    def table(self, evidence: Evidence) -> pd.DataFrame:
+        """Pairs as rows of recommendations."""
+        ratings, figures = self.ratings, self.figures(evidence)
+        return pd.DataFrame(
+            {
+                "user": ratings.users[evidence.spread(evidence.profiles.users)],
+                "rank": evidence.pairs.positions() + 1,
+                "item": ratings.items[evidence.item],
+                "title": ratings.titles_of(evidence.item),
+                **{name: column for name, column in figures.items() if name not in ("support", "variance")},
+            },
+            copy=False,
+        )
+
+    def predict(self, pairs: Data) -> pd.DataFrame:
+        """A row for each (user, item) of a DataFrame or file, in its order. Unknown ids get no prediction."""
+        ratings, rows = self.ratings, load_pairs(pairs)
+        users, items = ratings.users.find(rows.user), ratings.items.find(rows.item)
+        known = np.flatnonzero((users >= 0) & (items >= 0))
+        if len(known) < len(users):
+            work.note(
+                f"{len(users) - len(known):,} of {len(users):,} pairs get no prediction: {(users < 0).sum():,} have "
+                f"an unknown user and {(items < 0).sum():,} an unknown item"
+            )
+        known = known[np.argsort(users[known], kind="stable")]
+        blocks = self.predictor.pair_blocks(users[known], items[known])
+        parts = list(work.map_blocks(_predict_block, self, blocks, "Predicting"))
+        table = {"user": rows.user.cast(pa.string()).to_pandas(), "item": rows.item.cast(pa.string()).to_pandas()}
+        for name in parts[0]:
+            table[name] = np.full(len(users), {"raters": 0, "reliability": 0.0, "support": 0.0}.get(name, np.nan))
+            table[name][known] = np.concatenate([part[name] for part in parts])
+        return pd.DataFrame(table, copy=False)
+
+    def explain(self, user: Any, item: Any) -> pd.DataFrame:
+        """The raters behind a prediction, nearest first. Their contributions add up to the neighbours' shift, D."""
+        number, profile = self.ratings.items.number(item), self._with_neighbours(user)
+        raters = self.evidence(profile, np.array([number])).each_rater()
+        if raters.empty:
+            work.note(f"None of the neighbours rated item {item}")
+        return pd.DataFrame(
+            {
+                "neighbour": self.ratings.users[raters.neighbour.to_numpy()],
+                "similarity": raters.similarity,
+                "rating": raters.rating,
+                "mean": raters.rating - raters.deviation,
+                "contribution": raters.similarity * raters.deviation / raters.similarity.sum(),
+            }
+        )
+
+    def evidence(self, profile: Profiles, items: Array) -> Evidence:
+        """For one profile and these item numbers."""
+        return self.predictor.evidence(profile, Sparse.of_lists(items[None], len(self.ratings.items)))
+
+    def _with_neighbours(self, user: Any) -> Profiles:
+        """The user's profile, with a note if it has no neighbours."""
+        profile = self.ratings.profile(user)
+        if not len(self.predictor.neighbours(profile).overlap):
+            work.note(f"No neighbours: {why_no_neighbours(self.ratings, profile, self.settings)}.")
+        return profile
+
+
+def _count(n: int) -> int:
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise InputError(f"n must be a whole number of at least 1, not {n!r}")
+    return int(n)
+
+
+def _recommend_block(shared: tuple[UserKNN, int, Recommender | None], users: Array) -> pd.DataFrame:
+    model, n, ranker = shared
+    return model.table(model.top(model.ratings.profiles(users), n, ranker))
+
+
+def _predict_block(model: UserKNN, block: tuple[Array, Sparse]) -> Columns:
+    return model.figures(model.predictor.evidence_for(block))
