@@ -1,0 +1,1 @@
+"""The terminal: commands and screens. No arithmetic on ratings happens here."""

@@ -1,0 +1,3 @@
+from recsure_tui.cli.main import main
+
+main()

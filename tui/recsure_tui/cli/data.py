@@ -1,0 +1,23 @@
+"""The commands about files."""
+
+import click
+from click import Option
+
+import recsure
+from recsure.neighbours.settings import KnnSettings
+from recsure_tui.cli.reports import inspection_report
+from recsure_tui.cli.request import Request, command, options_of
+
+VIEWS = ("facts", "histogram", "sizes", "tail", "activity", "users", "items")
+
+
+@command(
+    Option(["--view"], type=click.Choice(VIEWS), default="facts", help="[default: facts]"),
+    *options_of(KnnSettings, without=("k", "s_median", "v_median", "sort", "min_reliability")),
+)
+def inspect(request: Request) -> None:
+    """How a file was read, and what it holds."""
+    knn, view = request.given(KnnSettings), request.values.get("view", "facts")
+    ratings = request.load()
+    table = recsure.inspect(ratings, view, **knn)
+    request.write(table, inspection_report(ratings, table) if view == "facts" else None)

@@ -1,0 +1,58 @@
+"""The command that opens the app."""
+
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from recsure.data.options import ReadOptions
+from recsure.evaluation.settings import TrialSettings
+from recsure.neighbours.settings import KnnSettings
+from recsure.work import CORES
+from recsure_tui.cli.data import inspect
+from recsure_tui.cli.request import Request, common_options, options_of
+from recsure_tui.session import Session
+
+
+@click.command(
+    hidden=True,
+    params=[
+        click.Argument(["data"], default="sample:films"),
+        *options_of(KnnSettings),
+        *options_of(TrialSettings),
+        *common_options(),
+    ],
+)
+def app(**values: Any) -> None:
+    """Open the terminal app. Without a terminal, print what `inspect` prints."""
+    request = Request(values)
+    session = Session(
+        data=request["data"],
+        reading=ReadOptions.of(**request.given(ReadOptions)),
+        knn=KnnSettings.of(**request.given(KnnSettings)),
+        trial=TrialSettings.of(**request.given(TrialSettings)),
+        threads=request["threads"] or CORES,
+    )
+    if not (sys.stdout.isatty() and sys.stderr.isatty() and _take_keyboard(session.data == "-")):
+        assert inspect.callback
+        inspect.callback(**values)
+        return
+    from recsure_tui.app import RecsureApp
+
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    os._exit(RecsureApp(session).run_and_report())  # without waiting for a worker, which may be compiling
+
+
+def _take_keyboard(data_is_piped: bool) -> bool:
+    """When the ratings come down a pipe, `sys.stdin` keeps the pipe, and the keys are read from the terminal."""
+    if sys.stdin.isatty():
+        if data_is_piped:
+            raise click.UsageError("- reads the ratings from a pipe, as in: zcat ratings.csv.gz | recsure -")
+        return True
+    if data_is_piped:
+        sys.stdin = os.fdopen(os.dup(0))
+        os.dup2(os.open(os.ttyname(sys.stderr.fileno()), os.O_RDONLY), 0)
+    return data_is_piped

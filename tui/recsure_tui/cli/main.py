@@ -1,0 +1,73 @@
+"""The entry point: picks the command, and turns every failure into one message and an exit status."""
+
+import difflib
+import io
+import sys
+from pathlib import Path
+
+import click
+
+import recsure
+from recsure.errors import InputError
+from recsure_tui.cli import data, evaluation, launch, users
+from recsure_tui.cli.request import say
+
+COMMANDS = [
+    launch.app,
+    data.inspect,
+    users.neighbours,
+    users.recommend,
+    users.predict,
+    users.explain,
+    evaluation.compare,
+]
+
+
+class Commands(click.Group):
+    """Anything that is no command is meant for the app."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing or (args and args[0] in (*self.commands, "-h", "--help", "--version")):
+            return super().parse_args(ctx, args)
+        if args and not Path(args[0]).exists() and (near := difflib.get_close_matches(args[0], self.commands, 1, 0.75)):
+            raise click.UsageError(f"{args[0]!r} is neither a file nor a command. Did you mean {near[0]}?")
+        return super().parse_args(ctx, ["app", *args])
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=Commands,
+    commands=COMMANDS,
+    subcommand_metavar="[DATA] | COMMAND DATA [OPTIONS]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+@click.version_option(recsure.__version__, message="recsure %(version)s")
+def cli() -> None:
+    """See how far a recommender can be trusted.
+
+    `recsure DATA` opens the terminal app; `recsure app --help` lists its options. DATA is a ratings file, a data
+    set's folder or archive, - for standard input, sample:films (synthetic, the default) or sample:paper.
+    """
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return cli.main(arguments, "recsure", standalone_mode=False) or 0
+    except click.ClickException as error:
+        say(f"recsure: {error.format_message().rstrip('.')}. See --help")
+    except InputError as error:
+        say(f"recsure: {error}")
+    except MemoryError:
+        say("recsure: out of memory. Try --min-user-ratings, --min-item-ratings or a smaller -k")
+        return 1
+    except click.Abort:
+        return 130
+    return 2
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,65 @@
+"""The commands about single users and predictions."""
+
+import click
+from click import Option
+
+import recsure
+from recsure.neighbours.settings import KnnSettings
+from recsure_tui.cli.request import Request, command, options_of
+
+USER = Option(["--user"], required=True, metavar="ID", help="The user.")
+NEIGHBOURS = options_of(KnnSettings, without=("sort", "min_reliability"))
+
+
+def fitted(request: Request) -> "recsure.UserKNN":
+    settings = request.given(KnnSettings)
+    return recsure.UserKNN(**settings).fit(request.load())
+
+
+@command(USER, *NEIGHBOURS)
+def neighbours(request: Request) -> None:
+    """A user's neighbours, nearest first."""
+    request.write(fitted(request).neighbours(request["user"]))
+
+
+@command(
+    Option(["--user"], metavar="ID", help="The user."),
+    Option(["--all"], is_flag=True, help="Every user."),
+    Option(["-n"], type=click.IntRange(1), default=10, metavar="N", help="Items per user. [default: 10]"),
+    Option(["-r", "--recommender"], metavar="SPEC", help="Rank with this recommender; the figures stay kNN's."),
+    *options_of(KnnSettings),
+)
+def recommend(request: Request) -> None:
+    """Top items, each with a prediction and its reliability.
+
+    Reliability orders the predictions of one data set, with about 0.5 in the middle. It is not a probability.
+    """
+    if request["all"] == (request["user"] is not None):
+        raise click.UsageError("give either --user ID or --all")
+    from recsure.recommenders.spec import knn_and_ranker
+
+    model, ranker = knn_and_ranker(request["recommender"], request.given(KnnSettings))
+    ratings = request.load()
+    if not request["all"]:
+        ratings.users.number(request["user"])  # an unknown user is refused before a slow ranker is fitted
+    for each in filter(None, (model, ranker)):
+        each.fit(ratings)
+    if request["all"]:
+        request.stream(model.recommend_blocks(request["n"], ranker=ranker))
+    else:
+        request.write(model.recommend(request["user"], request["n"], ranker=ranker))
+
+
+@command(Option(["--pairs"], required=True, metavar="FILE", help="A file of user,item rows."), *NEIGHBOURS)
+def predict(request: Request) -> None:
+    """A prediction and its reliability for each pair in a file."""
+    request.write(fitted(request).predict(request["pairs"]))
+
+
+@command(USER, Option(["--item"], required=True, metavar="ID", help="The item."), *NEIGHBOURS)
+def explain(request: Request) -> None:
+    """The raters behind a prediction.
+
+    Their contributions add up to the shift from the user's own mean.
+    """
+    request.write(fitted(request).explain(request["user"], request["item"]))

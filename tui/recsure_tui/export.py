@@ -1,0 +1,100 @@
+"""Tables as text for people, spreadsheets and programs, and files that are written whole or not at all."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from rich.cells import cell_len
+
+from recsure.errors import InputError
+from recsure_tui.text import clean, fit, is_missing
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+FORMATS = ("table", "csv", "json")
+# A spreadsheet would run these as formulas. A plain number, such as the id -12, is harmless and stays as it is.
+FORMULA, PLAIN_NUMBER = r"'*[=+\-@\t\r]", r"[+\-][0-9]+(\.[0-9]+)?"
+
+
+def write(frames: Iterable["DataFrame"], format: str, out: TextIO) -> None:
+    """Write the parts of one table as they come."""
+    lines = _json(frames) if format == "json" else _csv(frames, out.isatty()) if format == "csv" else aligned(frames)
+    out.writelines(lines)
+
+
+def _csv(frames: Iterable["DataFrame"], to_terminal: bool) -> Iterator[str]:
+    def as_text(column: Any) -> Any:
+        if column.dtype.kind != "O":
+            return column
+        text = column.astype("string")
+        is_formula = text.str.match(FORMULA) & ~text.str.fullmatch(PLAIN_NUMBER)
+        text = text.mask(is_formula.fillna(False), "'" + text)
+        return text.map(clean, na_action="ignore") if to_terminal else text
+
+    for number, frame in enumerate(frames):
+        safe = frame.assign(**{name: as_text(column) for name, column in frame.items()})
+        yield safe.to_csv(index=False, header=number == 0, lineterminator="\n")
+
+
+def _json(frames: Iterable["DataFrame"]) -> Iterator[str]:
+    opening = "["
+    for frame in frames:
+        if len(frame):
+            records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+            yield opening + ",".join(f"\n{json.dumps(record)}" for record in records)
+            opening = ","
+    yield "[]\n" if opening == "[" else "\n]\n"
+
+
+def cell(value: Any) -> str:
+    if is_missing(value):
+        return ""
+    return f"{value:.3f}" if isinstance(value, float) else clean(str(value))
+
+
+def aligned(frames: Iterable["DataFrame"]) -> Iterator[str]:
+    """Numbers to the right and text to the left. A column widens when a later part needs it."""
+    widths: dict[str, int] = {}
+    for frame in frames:
+        columns, needs_header = [], not widths
+        for name, column in frame.items():
+            cells = [name] * needs_header + list(map(cell, column.tolist()))
+            width = widths[name] = max([widths.get(name, 0), *map(cell_len, cells)])
+            columns.append([fit(each, width, column.dtype.kind != "O") for each in cells])
+        yield from ("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+
+
+def check_target(path: Path, inputs: Iterable[str | Path]) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(
+            f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "its folder does not exist")
+        )
+    if path.is_file() and any(
+        Path(each).expanduser().is_file() and path.samefile(Path(each).expanduser()) for each in inputs
+    ):
+        raise InputError(f"{path} is one of the input files, and is never overwritten. Choose another name")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """Write beside the file, and take its place only when all went well. A device or pipe is written directly."""
+    is_special = path.exists() and not path.is_file()
+    target = path if is_special else path.resolve()
+    draft = target if is_special else target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as out:
+            if not is_special and target.exists():
+                shutil.copymode(target, draft)
+            yield out
+        if not is_special:
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        if not is_special and draft.exists():
+            draft.unlink()
