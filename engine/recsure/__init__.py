@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from recsure.data.reading.load import load as load
     from recsure.errors import InputError as InputError
     from recsure.evaluation.compare import compare as compare
+    from recsure.evaluation.runs import audit as audit
+    from recsure.evaluation.study import study as study
+    from recsure.evaluation.tuning import tune as tune
     from recsure.inspection import inspect as inspect
     from recsure.neighbours.evidence import Evidence as Evidence
     from recsure.recommenders.base import Recommender as Recommender
@@ -34,9 +37,12 @@ _HOMES = {
     "Recommender": "recommenders.base",
     "Scorer": "recommenders.base",
     "UserKNN": "recommenders.knn",
+    "audit": "evaluation.runs",
     "compare": "evaluation.compare",
     "inspect": "inspection",
     "load": "data.reading.load",
+    "study": "evaluation.study",
+    "tune": "evaluation.tuning",
 }
 
 

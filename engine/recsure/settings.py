@@ -44,13 +44,14 @@ def flag(help: str) -> Any:
     return setting(False, help, parse, "true or false")
 
 
-def whole(default: int | None, help: str, least: int = 0) -> Any:
+def whole(default: int | None, help: str, least: int = 0, most: int | None = None) -> Any:
     def parse(value: Any) -> int:
-        if not least <= int(value) == float(value) < 2**53:
+        if not least <= int(value) == float(value) <= (most or 2**53):
             raise ValueError
         return int(value)
 
-    return setting(default, help, parse, f"a whole number of at least {least}", metavar="N")
+    limits = f"from {least} to {most}" if most else f"of at least {least}"
+    return setting(default, help, parse, f"a whole number {limits}", metavar="N")
 
 
 def number(

@@ -6,12 +6,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
-from recsure.errors import CancelledError
+from recsure.errors import CancelledError, InputError
 
 Shared = TypeVar("Shared")
 Block = TypeVar("Block")
@@ -77,6 +78,34 @@ def map_blocks(
         if doing:
             job.on_progress(doing, done / len(blocks))
         yield next(results) if results else function(shared, block)
+
+
+def each_in_place(function: Callable[[Block], None], blocks: Sequence[Block], doing: str = "") -> None:
+    """For blocks that write into shared arrays."""
+    deque(map_blocks(lambda _, block: function(block), None, blocks, doing), maxlen=0)
+
+
+def one_thread(library: str) -> AbstractContextManager[Any]:
+    """The threads of "blas" or "openmp" would spin against the pool's, and ignore the job's thread count."""
+    return _native_pools(library).limit(limits=1)
+
+
+@cache
+def _native_pools(library: str) -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api=library)
+
+
+def require_memory(size: float, what: str) -> None:
+    """Refuse beforehand what would not fit."""
+    from psutil import virtual_memory
+
+    if size > (free := virtual_memory().available):
+        raise InputError(
+            f"{what} would need about {size / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} GiB are free. "
+            "Ask for less, or thin the data with --min-user-ratings and --min-item-ratings"
+        )
 
 
 def _pooled(

@@ -79,7 +79,13 @@ class Ratings:
         return Profiles(users.astype(np.int64), self.by_user.take(users), self.offered)
 
     def profile(self, user: Any) -> Profiles:
-        return self.profiles(np.array([self.users.number(user)]))
+        """Of a user's id, or of a guest's {item: rating}."""
+        if not isinstance(user, Mapping):
+            return self.profiles(np.array([self.users.number(user)]))
+        rated = {self.items.number(item): self.scale.checked(rating) for item, rating in user.items()}
+        items = np.array(sorted(rated), np.int64)
+        row = Sparse.of(items * 0, items, np.array([rated[item] for item in items]), (1, len(self.items)))
+        return Profiles(np.array([-1]), row, self.offered)
 
     def blocks(self, users: Array | None = None) -> list[Array]:
         """These users (or all) in blocks of about equal cost."""

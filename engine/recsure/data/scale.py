@@ -1,6 +1,7 @@
 """The rating scale, and the thresholds that cut it into liked and disliked."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -50,6 +51,12 @@ class Scale:
     def weight_origin(self) -> float:
         """A rating's weight is its distance from here, which is always positive."""
         return 0.0 if self.low > 0 else self.low - 1
+
+    def checked(self, rating: Any) -> float:
+        with suppress(ValueError, TypeError):
+            if self.low <= (value := float(str(rating).replace(",", "."))) <= self.high:
+                return value
+        raise InputError(f"a rating must be a number from {self.low:g} to {self.high:g}, not {rating!r}")
 
     def thresholds(self, relevant: float | None = None, anti_relevant: float | None = None) -> Thresholds:
         """The top and bottom quarters of the scale, unless given."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from recsure.arrays import Array, ratio
 from recsure.data.ratings import Ratings
+from recsure.data.scale import Thresholds
 
 MOST_LEVELS = 21  # more distinct ratings than this are shown in bins
 
@@ -33,8 +34,7 @@ def history(ratings: Ratings, user: Any) -> pd.DataFrame:
     return pd.DataFrame({"item": ratings.items[rated], "title": ratings.titles_of(rated), "rating": own.value[order]})
 
 
-def classes(ratings: Ratings, values: Array) -> Array:
-    limits = ratings.scale.thresholds()
+def classes(ratings: Ratings, values: Array, limits: Thresholds) -> Array:
     disliked = "anti-relevant" if ratings.plays is None else "rarely played"
     return np.where(limits.liked(values), "relevant", np.where(limits.disliked(values), disliked, "borderline"))
 
@@ -48,7 +48,12 @@ def histogram(ratings: Ratings) -> pd.DataFrame:
         bins = np.clip(np.where(twelfths <= 3, np.ceil(twelfths) - 1, np.floor(twelfths)), 0, 11).astype(np.int64)
         values, counts = scale.low + scale.range * (np.arange(12) + 0.5) / 12, np.bincount(bins, counts, 12).astype(int)
     return pd.DataFrame(
-        {"rating": values, "class": classes(ratings, values), "ratings": counts, "share": counts / len(ratings)}
+        {
+            "rating": values,
+            "class": classes(ratings, values, ratings.scale.thresholds()),
+            "ratings": counts,
+            "share": counts / len(ratings),
+        }
     )
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from recsure.data.reading.load import Data
 from recsure.data.scale import Thresholds
 from recsure.errors import InputError
-from recsure.evaluation.oracles import AntiSkyline, Oracle, Run, Skyline
+from recsure.evaluation.oracles import AntiSkyline, Oracle, Skyline
+from recsure.evaluation.runs import Run
 from recsure.evaluation.trial import Fold
 from recsure.neighbours.settings import PAPER_SIMILARITIES
 from recsure.recommenders.base import Builtin, Recommender
@@ -33,9 +34,9 @@ class Entry:
 
 
 def default_specs(knn: Mapping[str, Any]) -> list[str]:
-    """kNN under the paper's five similarities, and the yardsticks."""
+    """kNN under the paper's five similarities, the model that learns from dislikes, and the yardsticks."""
     similarities = PAPER_SIMILARITIES[: 1 if knn.get("centre") == "baseline" else None]
-    return [*(f"knn:similarity={name}" for name in similarities), "pop", "random"]
+    return [*(f"knn:similarity={name}" for name in similarities), "wary", "pop", "random"]
 
 
 def entry(model: Any, knn: Mapping[str, Any], name: str | None = None) -> Entry:

@@ -7,7 +7,6 @@ from recsure.errors import InputError
 from recsure.settings import Settings, choice, listed, number, setting, text, whole
 
 LONGEST_LIST = 10_000
-MOST_FOLDS = 100
 
 
 def _cutoffs(value: Any) -> tuple[int, ...]:
@@ -20,7 +19,7 @@ def _cutoffs(value: Any) -> tuple[int, ...]:
 @dataclass(frozen=True)
 class SplitSettings(Settings):
     holdout: float | None = number(None, "The share of ratings to test on (0.2 unless told).", 0, 1, strict=True)
-    folds: int | None = whole(None, "Cross-validate with this many folds.", least=2)
+    folds: int | None = whole(None, "Cross-validate with this many folds.", least=2, most=100)
     test: str | None = text(None, "Test on the ratings in this file.", "FILE")
     split: str = choice("random", "Which ratings are held out.", ("random", "per-user", "time"))
     sample_users: int | None = whole(None, "Train on everyone, and score this many users.", least=1)
@@ -35,8 +34,6 @@ class SplitSettings(Settings):
             raise InputError("--test names the test ratings, so there is nothing for --split to choose: give one")
         if self.folds and self.split == "time":
             raise InputError("--split time holds out the latest ratings, and has no folds: use --holdout")
-        if self.folds and self.folds > MOST_FOLDS:
-            raise InputError(f"folds must be at most {MOST_FOLDS}, not {self.folds}")
 
     @property
     def share(self) -> float:

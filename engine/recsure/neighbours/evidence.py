@@ -33,7 +33,7 @@ class Evidence:
 
     def spread(self, per_profile: Array) -> Array:
         """A value per profile, repeated for each of its pairs."""
-        return np.repeat(per_profile, np.diff(self.starts))
+        return np.repeat(per_profile, np.diff(self.starts), axis=0)
 
     @property
     def pairs(self) -> Sparse:

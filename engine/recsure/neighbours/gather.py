@@ -8,6 +8,7 @@ import numpy as np
 from recsure.arrays import Array
 from recsure.data.sparse import Arrays
 from recsure.jit import kernel, step
+from recsure.vectors import add_to
 
 
 @step
@@ -51,12 +52,7 @@ def gather_candidates(
             user, similarity = neighbours[1][j], neighbours[2][j]
             walked += firsts[user + 1] - firsts[user]
             for entry in range(np.uint64(firsts[user]), np.uint64(firsts[user + 1])):
-                a, b, c, d = terms(similarity, deviations[entry])
-                item = index[entry]
-                tally[item, 0] += a
-                tally[item, 1] += b
-                tally[item, 2] += c
-                tally[item, 3] += d
+                add_to(tally[index[entry]], terms(similarity, deviations[entry]))
         own = rated[1][rated[0][row] : rated[0][row + 1]]
         for item in own:
             tally[item, 0] = -1

@@ -1,6 +1,8 @@
 """User kNN with a reliability for each prediction: the model behind the screens, the commands and the API."""
 
 from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from recsure import work
-from recsure.arrays import Array
+from recsure.arrays import Array, stable_order
+from recsure.calibration.calibration import Calibration
 from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
 from recsure.data.reading.load import Data
@@ -26,6 +29,9 @@ from recsure.top import top_rows
 
 Columns = dict[str, Array]
 
+GUEST = "guest"
+ROW_BYTES = 200
+
 
 class UserKNN(Builtin[KnnSettings]):
     """Takes the settings of `KnnSettings`. A `measure` replaces the paper's in the `reliability` column."""
@@ -41,6 +47,19 @@ class UserKNN(Builtin[KnnSettings]):
 
     def _learn(self, ratings: Ratings) -> None:
         self.predictor = Predictor(ratings, self.settings, self._measure)
+        self.calibration: Calibration | None = None
+
+    def ready(self, calibrated: bool) -> Self:
+        """Calibration takes seconds, so it is learned when it is first wanted."""
+        if calibrated and self.calibration is None:
+            self.calibration = Calibration(self.predictor)
+        return self
+
+    def reordered(self, sort: str, min_reliability: float) -> Self:
+        """The same fitted model with another order or filter."""
+        model = copy(self)
+        model.settings = replace(self.settings, sort=sort, min_reliability=min_reliability)
+        return model
 
     def rank(self, profiles: Profiles, n: int) -> Array:
         return np.concatenate([best.pairs.padded(n, best.item, -1) for best in self.best(profiles, n)])
@@ -70,13 +89,15 @@ class UserKNN(Builtin[KnnSettings]):
             key = np.where((reliability >= settings.min_reliability) & (prediction == prediction), key, -np.inf)
             yield evidence.chosen(top_rows(evidence.starts, evidence.item, n, key, reliability, prediction))
 
-    def figures(self, evidence: Evidence) -> Columns:
+    def figures(self, evidence: Evidence, calibrated: bool = False) -> Columns:
+        calibration = self.ready(calibrated).calibration if calibrated else None
         return {
             "prediction": self.predictor.predictions(evidence),
             "reliability": self.predictor.measure.reliability(evidence),
             "raters": evidence.raters.astype(np.int64),
             "support": evidence.support,
             "variance": evidence.variance,
+            **(calibration.figures(evidence) if calibration else {}),
         }
 
     def neighbours(self, user: Any) -> pd.DataFrame:
@@ -86,16 +107,28 @@ class UserKNN(Builtin[KnnSettings]):
         labels = self.ratings.users[found.nearest.index]
         return pd.DataFrame({"neighbour": labels, "similarity": found.nearest.value, "overlap": found.overlap})
 
-    def recommend(self, user: Any, n: int = 10, *, ranker: Recommender | None = None) -> pd.DataFrame:
-        """A user's top n. A fitted `ranker` chooses the items; the figures are still this model's."""
-        return self.table(self.top(self._with_neighbours(user), _count(n), ranker))
+    def recommend(
+        self, user: Any, n: int = 10, *, ranker: Recommender | None = None, calibrated: bool = False
+    ) -> pd.DataFrame:
+        """The top n for a user's id, or for a guest's {item: rating}.
 
-    def recommend_all(self, n: int = 10, *, ranker: Recommender | None = None) -> pd.DataFrame:
-        return pd.concat(self.recommend_blocks(n, ranker=ranker), ignore_index=True)
+        A fitted `ranker` chooses the items; the figures are still this model's.
+        """
+        return self.table(self.top(self._with_neighbours(user), _count(n), ranker), calibrated)
 
-    def recommend_blocks(self, n: int = 10, *, ranker: Recommender | None = None) -> Iterator[pd.DataFrame]:
+    def recommend_all(
+        self, n: int = 10, *, ranker: Recommender | None = None, calibrated: bool = False
+    ) -> pd.DataFrame:
+        rows = len(self.ratings.users) * min(_count(n), len(self.ratings.items))
+        work.require_memory(ROW_BYTES * rows, f"a table of {rows:,} recommendations (recommend_blocks streams them)")
+        return pd.concat(self.recommend_blocks(n, ranker=ranker, calibrated=calibrated), ignore_index=True)
+
+    def recommend_blocks(
+        self, n: int = 10, *, ranker: Recommender | None = None, calibrated: bool = False
+    ) -> Iterator[pd.DataFrame]:
         """`recommend_all`, a few users at a time."""
-        return work.map_blocks(_recommend_block, (self, _count(n), ranker), self.ratings.blocks(), "Recommending")
+        shared = self.ready(calibrated), _count(n), ranker, calibrated
+        return work.map_blocks(_recommend_block, shared, self.ratings.blocks(), "Recommending")
 
     def top(self, profiles: Profiles, n: int, ranker: Recommender | None = None) -> Evidence:
         """`best`, in one piece."""
@@ -103,12 +136,13 @@ class UserKNN(Builtin[KnnSettings]):
             list(self.best(profiles, n, ranker)), profiles, self.predictor.neighbours(profiles).nearest
         )
 
-    def table(self, evidence: Evidence) -> pd.DataFrame:
+    def table(self, evidence: Evidence, calibrated: bool = False) -> pd.DataFrame:
         """Pairs as rows of recommendations."""
-        ratings, figures = self.ratings, self.figures(evidence)
+        ratings, figures = self.ratings, self.figures(evidence, calibrated)
+        users = evidence.spread(evidence.profiles.users)
         return pd.DataFrame(
             {
-                "user": ratings.users[evidence.spread(evidence.profiles.users)],
+                "user": ratings.users[users] if (users >= 0).all() else GUEST,
                 "rank": evidence.pairs.positions() + 1,
                 "item": ratings.items[evidence.item],
                 "title": ratings.titles_of(evidence.item),
@@ -117,24 +151,29 @@ class UserKNN(Builtin[KnnSettings]):
             copy=False,
         )
 
-    def predict(self, pairs: Data) -> pd.DataFrame:
+    def predict(self, pairs: Data, *, calibrated: bool = False) -> pd.DataFrame:
         """A row for each (user, item) of a DataFrame or file, in its order. Unknown ids get no prediction."""
         ratings, rows = self.ratings, load_pairs(pairs)
-        users, items = ratings.users.find(rows.user), ratings.items.find(rows.item)
+        labels = {"user": rows.user.cast(pa.string()).to_pandas(), "item": rows.item.cast(pa.string()).to_pandas()}
+        figures = self.figures_for(ratings.users.find(rows.user), ratings.items.find(rows.item), calibrated)
+        return pd.DataFrame(labels | figures, copy=False)
+
+    def figures_for(self, users: Array, items: Array, calibrated: bool) -> Columns:
+        """For pairs of numbers in any order, where −1 is an unknown id."""
         known = np.flatnonzero((users >= 0) & (items >= 0))
         if len(known) < len(users):
             work.note(
                 f"{len(users) - len(known):,} of {len(users):,} pairs get no prediction: {(users < 0).sum():,} have "
                 f"an unknown user and {(items < 0).sum():,} an unknown item"
             )
-        known = known[np.argsort(users[known], kind="stable")]
+        known = known[stable_order(users[known])]
         blocks = self.predictor.pair_blocks(users[known], items[known])
-        parts = list(work.map_blocks(_predict_block, self, blocks, "Predicting"))
-        table = {"user": rows.user.cast(pa.string()).to_pandas(), "item": rows.item.cast(pa.string()).to_pandas()}
+        parts = list(work.map_blocks(_predict_block, (self.ready(calibrated), calibrated), blocks, "Predicting"))
+        columns = {}
         for name in parts[0]:
-            table[name] = np.full(len(users), {"raters": 0, "reliability": 0.0, "support": 0.0}.get(name, np.nan))
-            table[name][known] = np.concatenate([part[name] for part in parts])
-        return pd.DataFrame(table, copy=False)
+            columns[name] = np.full(len(users), {"raters": 0, "reliability": 0.0, "support": 0.0}.get(name, np.nan))
+            columns[name][known] = np.concatenate([part[name] for part in parts])
+        return columns
 
     def explain(self, user: Any, item: Any) -> pd.DataFrame:
         """The raters behind a prediction, nearest first. Their contributions add up to the neighbours' shift, D."""
@@ -170,10 +209,11 @@ def _count(n: int) -> int:
     return int(n)
 
 
-def _recommend_block(shared: tuple[UserKNN, int, Recommender | None], users: Array) -> pd.DataFrame:
-    model, n, ranker = shared
-    return model.table(model.top(model.ratings.profiles(users), n, ranker))
+def _recommend_block(shared: tuple[UserKNN, int, Recommender | None, bool], users: Array) -> pd.DataFrame:
+    model, n, ranker, calibrated = shared
+    return model.table(model.top(model.ratings.profiles(users), n, ranker), calibrated)
 
 
-def _predict_block(model: UserKNN, block: tuple[Array, Sparse]) -> Columns:
-    return model.figures(model.predictor.evidence_for(block))
+def _predict_block(shared: tuple[UserKNN, bool], block: tuple[Array, Sparse]) -> Columns:
+    model, calibrated = shared
+    return model.figures(model.predictor.evidence_for(block), calibrated)

@@ -10,12 +10,18 @@ from typing import Any
 
 from recsure.errors import InputError
 from recsure.recommenders.base import Builtin, Recommender
+from recsure.recommenders.bpr import Bpr
+from recsure.recommenders.hkv import Hkv
 from recsure.recommenders.knn import UserKNN
+from recsure.recommenders.nearest import ItemBased, UserBased
 from recsure.recommenders.unpersonal import Popular, Random
+from recsure.recommenders.wary import Wary
 
 Catalogue = Mapping[str, type[Builtin[Any]]]
 
-RECOMMENDERS: Catalogue = {model.name: model for model in (UserKNN, Popular, Random)}
+RECOMMENDERS: Catalogue = {
+    model.name: model for model in (UserKNN, Popular, Random, UserBased, ItemBased, Hkv, Bpr, Wary)
+}
 
 
 def split_spec(spec: str) -> tuple[str, dict[str, str]]:

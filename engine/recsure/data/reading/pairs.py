@@ -1,4 +1,4 @@
-"""Files that list (user, item) pairs: pairs to predict, and recommendations that were made elsewhere."""
+"""Files that list (user, item) pairs: to predict, recommended elsewhere, or rated by a guest."""
 
 from dataclasses import replace
 
@@ -49,3 +49,17 @@ def load_run(data: Data) -> Rows:
     faults.add(np.isnan(values) & ~blank, lambda row: f"the {order} is empty")
     faults.settle()
     return replace(rows, value=values if order == "rank" else -values).where(~blank)
+
+
+def load_profile(data: Data) -> dict[str, float]:
+    """A guest's ratings: an item and a rating on each row."""
+    table, _ = open_table(data, ReadOptions(), needed=2)
+    item, rating = (named(table.header or (), role) for role in ("item", "rating"))
+    if not (item and rating) and len(table.columns) != 2:
+        raise InputError(f"{table.name} needs two columns, or a header that names them: item and rating")
+    columns = {"item": (item or [0])[0], "rating": (rating or [1])[0]}
+    faults = Faults(len(table), table.place, skip=None)
+    rows, _ = checked_pairs(table, {"user": columns["item"], **columns}, faults)
+    values = checked_values(table.columns[columns["rating"]], ReadOptions(), faults, "value")
+    faults.settle()
+    return {item: value for item, value in zip(rows.item.to_pylist(), values.tolist(), strict=True) if value == value}

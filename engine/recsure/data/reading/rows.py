@@ -91,8 +91,8 @@ def checked_pairs(table: Table, columns: Mapping[str, int], faults: Faults) -> t
         if is_text and table.columns[column].null_count and (role != "time" or table.header is None):
             short = table.columns[column].is_null().to_numpy() & ~blank
             faults.add(short, lambda row, role=role: f"the row ends before its {role}")  # type: ignore[misc]
-    faults.add(no_user & ~blank, lambda row: "the user is empty")
     faults.add(no_item & ~blank, lambda row: "the item is empty")
+    faults.add(no_user & ~blank, lambda row: "the user is empty")
     return Rows(user, item, np.ones(len(table))), blank
 
 

@@ -1,0 +1,65 @@
+"""A recommender's bad suggestions: who got them, and which items they were."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recsure.data.tables import classes
+from recsure.evaluation.outcome import Outcome
+from recsure.evaluation.trial import Trial
+
+
+class Mistakes:
+    """Every list of an outcome, cut at one length. A list belongs to a user and a fold, and has a `number`."""
+
+    def __init__(self, outcome: Outcome, trial: Trial, at: int) -> None:
+        self._ratings, self._thresholds = trial.ratings, trial.thresholds
+        self._users = np.concatenate([fold.users for fold in outcome.folds])
+        self._folds = np.repeat(np.arange(len(outcome.folds)) + 1, [len(fold.users) for fold in outcome.folds])
+        self._items = np.hstack([fold.items[:at] for fold in outcome.folds]).T
+        self._found = np.hstack([fold.found[:at] for fold in outcome.folds]).T
+        self._disliked = trial.thresholds.disliked(self._found)
+
+    def users(self, item: str | None = None) -> pd.DataFrame:
+        """The lists with the most disliked items first, then those that rank one highest; or those where `item` is one."""
+        bad = self._disliked
+        chosen = np.flatnonzero(
+            (bad if item is None else bad & (self._items == self._ratings.items.number(item))).any(axis=1)
+        )
+        count, first = bad[chosen].sum(axis=1), bad[chosen].argmax(axis=1) + 1
+        table = {
+            "user": self._ratings.users[self._users[chosen]],
+            "fold": self._folds[chosen],
+            "disliked": count,
+            "first_at": first,
+            "liked": self._thresholds.liked(self._found[chosen]).sum(axis=1),
+            "number": chosen,
+        }
+        return pd.DataFrame(table).iloc[np.lexsort((first, -count))]
+
+    def items(self) -> pd.DataFrame:
+        """The items that were most often suggested to someone who disliked them."""
+        size = len(self._ratings.items) + 1
+        marks = {
+            "disliked": self._disliked,
+            "liked": self._thresholds.liked(self._found),
+            "suggested": self._items >= 0,
+        }
+        counts = {name: np.bincount(self._items[marked], minlength=size) for name, marked in marks.items()}
+        order = np.argsort(-counts["disliked"], kind="stable")[: np.count_nonzero(counts["disliked"])]
+        names = {"item": self._ratings.items[order], "title": self._ratings.titles_of(order)}
+        return pd.DataFrame(names | {name: count[order] for name, count in counts.items()})
+
+    def marked_list(self, number: int) -> pd.DataFrame:
+        listed = self._items[number] >= 0
+        items, found = self._items[number, listed], self._found[number, listed]
+        known = pa.array(items, mask=items >= len(self._ratings.items))
+        return pd.DataFrame(
+            {
+                "rank": np.arange(len(items)) + 1,
+                "item": self._ratings.items[known].fillna("(not in the ratings)"),
+                "title": self._ratings.titles_of(known),
+                "rating": found,
+                "class": np.where(np.isnan(found), "unknown", classes(self._ratings, found, self._thresholds)),
+            }
+        )

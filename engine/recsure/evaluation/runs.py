@@ -1,0 +1,100 @@
+"""Lists that were made elsewhere: scored against test ratings, or audited without any."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recsure import work
+from recsure.arrays import Array
+from recsure.data.ids import Ids
+from recsure.data.ratings import Ratings
+from recsure.data.reading.load import Data, load
+from recsure.data.reading.pairs import load_run
+from recsure.data.scale import Thresholds
+from recsure.data.sparse import Sparse
+from recsure.evaluation.oracles import Oracle
+from recsure.evaluation.trial import Fold
+from recsure.recommenders.knn import UserKNN
+from recsure.recommenders.lists import is_first
+
+
+class Run(Oracle):
+    """An item that the ratings do not know keeps its place, as an unknown."""
+
+    name = "run"
+
+    def __init__(self, label: str, data: Data) -> None:
+        super().__init__()
+        self.label, self._rows = label, load_run(data)
+
+    def unfitted(self) -> Self:
+        return self
+
+    def cleaned(self, train: Ratings, expected: Array | None = None) -> pd.DataFrame:
+        """user, rank and item, with the numbers of both or −1, less repeats and what the user rated in training.
+
+        `expected` marks the users who should have a list; then the others are dropped too.
+        """
+        rows = self._rows
+        (users, who), (items, what) = Ids.of("user", rows.user), Ids.of("item", rows.item)
+        order = np.lexsort((what, rows.value, who))
+        who, what = who[order], what[order]
+        user, item = train.users.find(rows.user)[order], train.items.find(rows.item)[order]
+        is_extra = np.zeros(len(who), bool) if expected is None else (user < 0) | ~expected[user]
+        is_repeat = ~is_first(who, what) & ~is_extra
+        is_rated = ~np.isnan(train.by_user.lookup(user, item)) & ~is_extra & ~is_repeat
+        keep = ~(is_extra | is_repeat | is_rated)
+        counts = {
+            "missing users": 0 if expected is None else expected.sum() - len(np.unique(who[~is_extra])),
+            "extra users ignored": len(np.unique(who[is_extra])),
+            "repeats dropped": is_repeat.sum(),
+            "already rated items dropped": is_rated.sum(),
+            "items that are not in the ratings": (item[keep] < 0).sum(),
+        }
+        if any(counts.values()):
+            work.note(f"{self.label}: " + "; ".join(f"{what}: {count:,}" for what, count in counts.items() if count))
+        who, what = who[keep], what[keep]
+        rank = np.arange(len(who)) - np.searchsorted(who, who) + 1
+        return pd.DataFrame(
+            {
+                "user": users[who],
+                "rank": rank,
+                "item": items[what],
+                "user_number": user[keep],
+                "item_number": item[keep],
+            }
+        )
+
+    def look_at(self, fold: Fold, thresholds: Thresholds) -> None:
+        rows, width = self.cleaned(fold.train, fold.test.counts > 0), len(fold.train.items)
+        items = rows.item_number.mask(rows.item_number < 0, width).to_numpy()
+        self._lists = Sparse.of(rows.user_number.to_numpy(), items, items, (len(fold.train.users), width))
+
+
+def audit(
+    ratings: Ratings | Data, run: Data, *, name: str = "The run", n: int | None = None, **knn: Any
+) -> pd.DataFrame:
+    """Calibrated estimates for each suggestion of a run (or each user's first n), the likeliest dislikes first.
+
+    `attrs["summary"]` sums them up in words.
+    """
+    model, lists = UserKNN(**knn), Run(name, run)
+    ratings = ratings if isinstance(ratings, Ratings) else load(ratings)
+    rows = lists.cleaned(ratings)
+    rows = rows[rows["rank"] <= (n or np.inf)].reset_index(drop=True)
+    items = rows.item_number.to_numpy()
+    figures = model.fit(ratings).figures_for(rows.user_number.to_numpy(), items, calibrated=True)
+    table = rows[["user", "rank", "item"]].assign(title=ratings.titles_of(pa.array(items, mask=items < 0)), **figures)
+    table = table.sort_values("p_dislike", ascending=False, kind="stable", ignore_index=True)
+    estimated = table.dropna(subset="p_dislike")
+    summary = f"{name}: estimates, not measurements. They cover {len(estimated):,} of {len(table):,} suggestions"
+    if len(estimated):
+        summary += (
+            f" ({len(estimated) / len(table):.1%}). If users rated those, about {estimated.p_like.mean():.1%} would be "
+            f"liked and {estimated.p_dislike.mean():.1%} disliked; {(estimated.p_dislike > estimated.p_like).sum():,} "
+            "are likelier to be disliked than liked"
+        )
+    table.attrs["summary"] = summary + "."
+    return table

@@ -1,0 +1,169 @@
+"""What a study found, as tables."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recsure.arrays import Array, mean, ratio
+
+Row = dict[str, Any]
+BINS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """One measure under one similarity. Each fold has a table of its predictions, and a few constants."""
+
+    similarity: str
+    measure: str
+    directions: Mapping[str, bool]
+    folds: Sequence[pd.DataFrame]
+    constants: Sequence[Mapping[str, float]]
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Findings"]) -> "Findings":
+        return replace(
+            parts[0], folds=[part.folds[0] for part in parts], constants=[part.constants[0] for part in parts]
+        )
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        return pd.concat(self.folds, ignore_index=True)
+
+    def against_error(self, factor: str) -> tuple[Array, Array]:
+        """A factor's values, where it has any, and the errors there."""
+        values, errors = self.pairs[f"of {factor}"].to_numpy(), self.pairs.error.to_numpy()
+        return values[np.isfinite(values)], errors[np.isfinite(values)]
+
+    def summary(self) -> Iterator[Row]:
+        folds = pd.DataFrame(_summary(*each) for each in zip(self.folds, self.constants, strict=True))
+        yield folds.mean().to_dict()
+
+    def factors(self) -> Iterator[Row]:
+        for factor, positive in self.directions.items():
+            values, errors = self.against_error(factor)
+            trust = values if positive else -values
+            best, worst = _deciles(trust, errors)
+            yield {
+                "factor": factor,
+                "direction": "positive" if positive else "negative",
+                "predictions": len(values),
+                "median": np.median(values) if len(values) else np.nan,
+                "spearman": spearman(trust, -errors),
+                "mae_top_decile": best,
+                "mae_bottom_decile": worst,
+            }
+
+    def curve(self) -> Iterator[Row]:
+        """What is left at each threshold: from it up for a positive factor, and up to it for a negative one."""
+        for factor, positive in self.directions.items():
+            values, errors = self.against_error(factor)
+            if not len(values):
+                continue
+            steps = np.arange(101) / 100
+            thresholds = (
+                steps if factor == "reliability" else np.unique(np.quantile(values, steps[::2], method="nearest"))
+            )
+            sign = 1 if positive else -1
+            order = np.argsort(-sign * values)
+            kept = np.searchsorted(-sign * values[order], -sign * thresholds, "right")
+            maes = ratio(np.cumsum(np.append(0, errors[order]))[kept], kept)
+            for threshold, count, mae in zip(thresholds, kept, maes, strict=True):
+                yield {
+                    "factor": factor,
+                    "threshold": threshold,
+                    "predictions": count,
+                    "share": count / len(values),
+                    "mae": mae,
+                }
+
+    def distribution(self) -> Iterator[Row]:
+        for factor in self.directions:
+            values, errors = self.against_error(factor)
+            if not len(values):
+                continue
+            counts, edges = np.histogram(values, BINS, (0, 1) if factor == "reliability" else None)
+            maes = ratio(np.histogram(values, edges, weights=errors)[0], counts)
+            for low, high, count, mae in zip(edges, edges[1:], counts, maes, strict=False):
+                yield {
+                    "factor": factor,
+                    "low": low,
+                    "high": high,
+                    "predictions": count,
+                    "share": count / len(values),
+                    "mae": mae,
+                }
+
+    def calibration(self) -> Iterator[Row]:
+        """What was promised and what happened, in equal groups by the promise; the range's by expected error."""
+        if "p_like" not in self.pairs or (pairs := self.pairs.dropna(subset="p_like")).empty:
+            return
+        inside = (pairs.rating >= pairs.low) & (pairs.rating <= pairs.high)
+        for figure, by, promised, observed, groups in (
+            ("expected_error", pairs.expected_error, pairs.expected_error, pairs.error, 10),
+            ("range", pairs.expected_error, pairs.low * 0 + 0.8, inside, 5),
+            ("p_like", pairs.p_like, pairs.p_like, pairs.liked, 10),
+            ("p_dislike", pairs.p_dislike, pairs.p_dislike, pairs.disliked, 10),
+        ):
+            for group, rows in enumerate(np.array_split(np.argsort(by.to_numpy(), kind="stable"), groups), 1):
+                means = {"promised": promised.iloc[rows].mean(), "observed": observed.iloc[rows].mean()}
+                yield {"figure": figure, "group": group, "predictions": len(rows), **means}
+
+
+def spearman(a: Array, b: Array) -> float:
+    x, y = (pd.Series(each.round(12)).rank().to_numpy() - (len(each) + 1) / 2 for each in (a, b))
+    return float(ratio((x * y).sum(), np.sqrt((x * x).sum() * (y * y).sum())))
+
+
+def rpi(reliability: Array, errors: Array) -> float:
+    """Bobadilla et al.'s reliability prediction improvement."""
+    excess, lack = errors - mean(errors), mean(reliability) - reliability
+    return float(ratio(mean(errors * excess * lack), mean(abs(excess)) * mean(abs(lack)) * mean(errors)))
+
+
+def _deciles(trust: Array, errors: Array) -> tuple[float, float]:
+    """The MAE of the most and of the least trusted tenth."""
+    if np.isnan(trust).any():
+        return np.nan, np.nan
+    ordered, tenth = errors[np.argsort(-trust, kind="stable")], max(len(errors) // 10, 1)
+    return mean(ordered[:tenth]), mean(ordered[-tenth:])
+
+
+def _summary(pairs: pd.DataFrame, constants: Mapping[str, float]) -> Row:
+    errors, reliability = pairs.error.to_numpy(), pairs["of reliability"].to_numpy()
+    best, worst = _deciles(reliability, errors)
+    return {
+        "coverage": constants["coverage"],
+        "mae": mean(errors),
+        "baseline_mae": pairs.baseline_error.mean(),
+        "rmse": np.sqrt(mean(errors**2)),
+        **constants,
+        "mean_reliability": mean(reliability),
+        "spearman": spearman(reliability, -errors),
+        "rpi": rpi(reliability, errors),
+        "mae_top_decile": best,
+        "mae_bottom_decile": worst,
+    }
+
+
+def _view(rows: Callable[[Findings], Iterator[Row]], *columns: str) -> Callable[[Sequence[Findings]], pd.DataFrame]:
+    def table(findings: Sequence[Findings]) -> pd.DataFrame:
+        found = [
+            {"similarity": each.similarity, "measure": each.measure, **row} for each in findings for row in rows(each)
+        ]
+        return pd.DataFrame(found, columns=None if found else ["similarity", "measure", *columns])
+
+    return table
+
+
+VIEWS = {
+    "summary": _view(Findings.summary),
+    "curve": _view(Findings.curve, "factor", "threshold", "predictions", "share", "mae"),
+    "distribution": _view(Findings.distribution, "factor", "low", "high", "predictions", "share", "mae"),
+    "factors": _view(Findings.factors),
+    "calibration": _view(Findings.calibration, "figure", "group", "predictions", "promised", "observed"),
+}

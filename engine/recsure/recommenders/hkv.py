@@ -1,0 +1,104 @@
+"""Hu, Koren and Volinsky's alternating least squares, with the weight (not 1) as the target of a rated cell."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsure import work
+from recsure.arrays import Array
+from recsure.data.profiles import Profiles, cut_blocks
+from recsure.data.ratings import Ratings
+from recsure.data.sparse import Arrays, Sparse
+from recsure.jit import kernel
+from recsure.recommenders.base import Builtin, Scorer, Seeded
+from recsure.recommenders.dense import factor_rows
+from recsure.settings import number, whole
+from recsure.vectors import Width, blend, dot, width_of
+
+STEPS = 3  # of conjugate gradients per row and iteration, starting from the last iteration's answer
+BLOCK_RATINGS = 100_000
+
+
+@dataclass(frozen=True)
+class HkvSettings(Seeded):
+    factors: int = whole(50, "Latent factors.", least=1, most=1024)
+    reg: float = number(10.0, "Regularisation.", 0, strict=True)
+    alpha: float = number(1.0, "Confidence is 1 + alpha · weight.", 0)
+    iterations: int = whole(20, "Rounds over users and items.", least=1)
+
+
+class Hkv(Builtin[HkvSettings], Scorer):
+    name, settings_type = "hkv", HkvSettings
+
+    def _learn(self, ratings: Ratings) -> None:
+        settings = self.settings
+        by_user, by_item = ratings.weights(ratings.by_user), ratings.weights(ratings.by_item)
+        work.require_memory(20 * settings.factors * (len(by_user) + len(by_item)), repr(self))
+        users, items = factor_rows(len(by_user), settings.factors), factor_rows(len(by_item), settings.factors)
+        start = np.random.default_rng(settings.seed).normal(0, 0.1, (len(by_item), settings.factors))
+        items[:, : settings.factors] = start * ratings.offered[:, None]
+        with work.one_thread("blas"):
+            for iteration in range(settings.iterations):
+                work.progress("Fitting hkv", iteration / settings.iterations)
+                self.solve(by_user, users, items, STEPS)
+                self.solve(by_item, items, users, STEPS)
+        self.user_factors, self.item_factors = users, items
+        self._columns = items.T.astype(np.float64)
+
+    def solve(self, weights: Sparse, own: Array, other: Array, steps: int) -> None:
+        """Improve `own` with `other` fixed.
+
+        The part that all rows share, OᵀO + reg·I, is factored once and divided out. What is left is close to the
+        identity, so few steps are needed, and they touch the rated cells only.
+        """
+        shared = (other.T @ other).astype(np.float64)
+        shared[np.diag_indices_from(shared)] += self.settings.reg + 1e-7 * shared.max()  # never lost in rounding
+        lower = np.linalg.cholesky(shared)
+        inverse = np.linalg.inv(lower).astype(np.float32)
+        white, guess = factor_rows(*other.shape), factor_rows(*own.shape)
+        np.matmul(other, inverse.T, out=white)
+        np.matmul(own, lower.astype(np.float32), out=guess)
+
+        def refine(rows: Array) -> None:
+            room, alpha = factor_rows(3, own.shape[1]), np.float32(self.settings.alpha)
+            _refine(weights.arrays, rows[0], rows[-1] + 1, alpha, steps, white, guess, room, width_of(own))
+
+        work.each_in_place(refine, cut_blocks(np.arange(len(own)), weights.counts, BLOCK_RATINGS))
+        np.matmul(guess, inverse, out=own)
+
+    def score(self, profiles: Profiles) -> Array:
+        own = self.user_factors[profiles.users]
+        if (guests := np.flatnonzero(profiles.users < 0)).size:
+            fitted = factor_rows(len(guests), self.settings.factors)
+            self.solve(self.ratings.weights(profiles.rated.take(guests)), fitted, self.item_factors, own.shape[1])
+            own[guests] = fitted
+        return own @ self._columns
+
+
+@kernel
+def _refine(
+    weights: Arrays, first: int, end: int, alpha: float, steps: int, other: Array, own: Array, room: Array, width: Width
+) -> None:
+    """Conjugate gradients on (I + Σ alpha·w·y·yᵀ) x = Σ (1 + alpha·w)·w·y, over each row's rated cells."""
+    starts, index, values = weights
+    residual, direction, image = room[0], room[1], room[2]
+    for row in range(first, end):
+        x, cells = own[row], range(np.uint64(starts[row]), np.uint64(starts[row + 1]))
+        blend(0, residual, -1, x, width)
+        for cell in cells:
+            y, w = other[index[cell]], np.float32(values[cell])
+            blend(1, residual, w + alpha * w * (w - dot(y, x, width)), y, width)
+        size = dot(residual, residual, width)
+        blend(0, direction, 1, residual, width)
+        for _ in range(steps):
+            if size < 1e-20:
+                break
+            blend(0, image, 1, direction, width)
+            for cell in cells:
+                y = other[index[cell]]
+                blend(1, image, alpha * np.float32(values[cell]) * dot(y, direction, width), y, width)
+            length = size / dot(direction, image, width)
+            blend(1, x, length, direction, width)
+            blend(1, residual, -length, image, width)
+            before, size = size, dot(residual, residual, width)
+            blend(size / before, direction, 1, residual, width)

@@ -1,0 +1,81 @@
+"""Whole-vector arithmetic inside kernels.
+
+Numba vectorises a loop over a short row poorly: it cannot know the length, nor that rows never overlap. These take
+the length from a type instead, and hand LLVM the row as one vector. Rows are contiguous.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from recsure.arrays import Array
+
+LANES = 8  # rows of factors are padded with zeros to a multiple of this
+Width = tuple[bool, ...]  # one member per LANES values: a tuple's length is part of its type
+
+
+def width_of(rows: Array) -> Width:
+    return (True,) * (rows.shape[1] // LANES)
+
+
+def _row(context: Any, builder: Any, kind: Any, array: Any, length: int) -> Any:
+    vector = ir.VectorType(context.get_data_type(kind.dtype), length)
+    return builder.bitcast(context.make_array(kind)(context, builder, array).data, vector.as_pointer())
+
+
+def _splat(builder: Any, value: Any, length: int) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, length)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), length)(None))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def dot(typing: Any, a: Any, b: Any, width: Any) -> Any:
+    """a · b, for rows of float32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rows = [_row(context, builder, kind, row, LANES) for kind, row in zip((a, b), arguments, strict=False)]
+        total = rows[0].type.pointee(None)
+        for part in range(len(width)):
+            x, y = (builder.load(builder.gep(row, [ir.IntType(32)(part)]), align=4) for row in rows)
+            total = builder.fadd(total, builder.fmul(x, y, flags=["fast"]), flags=["fast"])
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), total.type])
+        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f32")
+        return builder.call(reduce, [ir.FloatType()(0), total], fastmath=["fast"])
+
+    return types.float32(a, b, width), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def blend(typing: Any, keep: Any, target: Any, factor: Any, source: Any, width: Any) -> Any:
+    """target = keep · target + factor · source, for rows of float32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        length = LANES * len(width)
+        rows = (
+            _row(context, builder, target, arguments[1], length),
+            _row(context, builder, source, arguments[3], length),
+        )
+        terms = [
+            builder.fmul(_splat(builder, scale, length), builder.load(row, align=4), flags=["fast"])
+            for scale, row in zip(arguments[0::2], rows, strict=False)
+        ]
+        builder.store(builder.fadd(*terms, flags=["fast"]), rows[0], align=4)
+
+    return types.void(types.float32, target, types.float32, source, width), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_to(typing: Any, row: Any, values: Any) -> Any:
+    """row += values, a tuple of the row's length and type."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        place = _row(context, builder, row, arguments[0], len(values))
+        vector = place.type.pointee(None)
+        for lane, value in enumerate(cgutils.unpack_tuple(builder, arguments[1])):
+            vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
+        builder.store(builder.fadd(builder.load(place, align=8), vector), place, align=8)
+
+    return types.void(row, values), generate
