@@ -85,6 +85,8 @@ def shown(value: Any) -> str:
     """A setting's value as one would type it."""
     if isinstance(value, tuple):
         return ",".join(map(shown, value))
+    if isinstance(value, bool):
+        return str(value).lower()
     return "" if value is None else str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
@@ -120,5 +122,8 @@ class Settings:
 
     def changes(self) -> dict[str, Any]:
         """The values that differ from the defaults."""
-        declared = self.declared()
-        return {name: value for name, value in self.values().items() if value != declared[name].default}
+        usual = self.defaults()
+        return {name: value for name, value in self.values().items() if value != usual[name]}
+
+    def defaults(self) -> dict[str, Any]:
+        return {name: declared.default for name, declared in self.declared().items()}

@@ -1,5 +1,7 @@
 """The best few of many values, with one rule for ties: for neighbours and for recommendations alike."""
 
+from typing import Any
+
 import numpy as np
 
 from recsure.arrays import Array
@@ -71,7 +73,7 @@ def select(keys: tuple[Array, ...], ids: Array, floor: float, k: int, best: Arra
     size = k if k < found else found
     for place in range(size // 2 - 1, -1, -1):
         _sink(best, size, place, best[place], keys, ids)
-    root = np.int64(0)  # a plain 0 would have Numba compile `_sink` a second time, for that literal
+    root: Any = np.int64(0)  # a plain 0 would have Numba compile `_sink` a second time, for that literal
     for j in range(size, found):
         if _beats(keys, ids, best[j], best[0]):
             _sink(best, size, root, best[j], keys, ids)

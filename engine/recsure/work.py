@@ -30,7 +30,7 @@ class Job:
 
     threads: int = CORES
     on_progress: Callable[[str, float | None], None] = lambda doing, share: None
-    on_note: Callable[[str], None] = logging.getLogger("recsure").warning
+    on_note: Callable[[str], object] = logging.getLogger("recsure").warning
     cancelled: threading.Event = field(default_factory=threading.Event)
 
     @contextmanager

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -16,15 +18,19 @@ from recsure_tui.text import clean, fit, is_missing
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FORMATS = ("table", "csv", "json")
+FORMATS = ("table", "csv", "json", "markdown")
+ENDINGS = {".csv": "csv", ".json": "json", ".md": "markdown"}
 # A spreadsheet would run these as formulas. A plain number, such as the id -12, is harmless and stays as it is.
 FORMULA, PLAIN_NUMBER = r"'*[=+\-@\t\r]", r"[+\-][0-9]+(\.[0-9]+)?"
+MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
+
+Writer = Callable[[Iterable["DataFrame"]], Iterator[str]]
 
 
 def write(frames: Iterable["DataFrame"], format: str, out: TextIO) -> None:
     """Write the parts of one table as they come."""
-    lines = _json(frames) if format == "json" else _csv(frames, out.isatty()) if format == "csv" else aligned(frames)
-    out.writelines(lines)
+    writers: dict[str, Writer] = {"csv": partial(_csv, to_terminal=out.isatty()), "json": _json, "markdown": _markdown}
+    out.writelines(writers.get(format, aligned)(frames))
 
 
 def _csv(frames: Iterable["DataFrame"], to_terminal: bool) -> Iterator[str]:
@@ -49,6 +55,22 @@ def _json(frames: Iterable["DataFrame"]) -> Iterator[str]:
             yield opening + ",".join(f"\n{json.dumps(record)}" for record in records)
             opening = ","
     yield "[]\n" if opening == "[" else "\n]\n"
+
+
+def _markdown(frames: Iterable["DataFrame"]) -> Iterator[str]:
+    def line(cells: Iterable[Any]) -> str:
+        escaped = (MARKDOWN.sub(r"\\\g<0>", cell(each)) if isinstance(each, str) else cell(each) for each in cells)
+        return f"| {' | '.join(escaped)} |\n"
+
+    for number, frame in enumerate(frames):
+        if number == 0:
+            yield (
+                line(frame.columns)
+                + "|"
+                + "".join("---|" if kind.kind == "O" else "--:|" for kind in frame.dtypes)
+                + "\n"
+            )
+        yield from map(line, frame.itertuples(index=False))
 
 
 def cell(value: Any) -> str:
@@ -78,6 +100,13 @@ def check_target(path: Path, inputs: Iterable[str | Path]) -> None:
         Path(each).expanduser().is_file() and path.samefile(Path(each).expanduser()) for each in inputs
     ):
         raise InputError(f"{path} is one of the input files, and is never overwritten. Choose another name")
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {path}: {error.strerror}") from None
 
 
 @contextmanager

@@ -1,21 +1,34 @@
 """What the screens share: the data that is open, and the settings in force."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recsure.data.options import ReadOptions
+from recsure.data.options import SEPARATOR_NAMES, ReadOptions
 from recsure.evaluation.settings import TrialSettings
 from recsure.neighbours.settings import KnnSettings
+from recsure.settings import Settings, shown, spelled
 from recsure.work import CORES
+from recsure_tui.text import clean
 
 if TYPE_CHECKING:
     from recsure import Ratings
 
 
+def as_options(settings: Settings) -> list[str]:
+    """The command-line options that give these settings."""
+    words = {mark: word for word, mark in SEPARATOR_NAMES.items()}
+    return [
+        f"--{spelled(name)}" + ("" if value is True else f"={words.get(value, shown(value))}")
+        for name, value in settings.changes().items()
+    ]
+
+
 @dataclass
 class Session:
-    """Changed only on the screen's thread, through `change`. Workers get the values, never the session."""
+    """Changed only on the screen's thread. Workers get its values, never the session."""
 
     data: str = "sample:films"
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -24,9 +37,30 @@ class Session:
     threads: int = CORES
     ranker: str = ""  # the SPEC that orders Explore's list, if it is not kNN
     ratings: "Ratings | None" = None
+    guest: dict[str, float] = field(default_factory=dict)  # replaced, never altered
+    doing: str = ""  # while a file is being read
+    told: set[str] = field(default_factory=set)  # notes that need not be shown again
+    other_inputs: set[str] = field(default_factory=set)
     on_change: Callable[[], None] = lambda: None
+    open: Callable[[str, ReadOptions], None] = lambda data, reading: None
 
     def change(self, **values: Any) -> None:
         for name, value in values.items():
             setattr(self, name, value)
         self.on_change()
+
+    @property
+    def name(self) -> str:
+        return (
+            {"-": "standard input", "sample:films": "synthetic films"}.get(self.data)
+            or Path(self.data).name
+            or self.data
+        )
+
+    def input_files(self) -> list[str | Path]:
+        read = self.ratings.origin.files if self.ratings else ()
+        return [*read, *self.other_inputs, *filter(None, (self.data, self.trial.test, self.reading.items))]
+
+    def command_line(self, arguments: list[str]) -> str:
+        data = f"./{self.data}" if self.data.startswith("-") and self.data != "-" else self.data
+        return shlex.join(map(clean, ["recsure", arguments[0], data, *as_options(self.reading), *arguments[1:]]))

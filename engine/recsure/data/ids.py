@@ -64,3 +64,8 @@ class Ids:
             examples = ", ".join(self.labels[:3].to_pylist())
             raise InputError(f"there is no {self.kind} {text!r} in these ratings; {self.kind} ids look like {examples}")
         return self._numbers[text]
+
+
+def id_order(labels: pd.Series) -> Array:
+    """Each label's place in id order, for sorting by it."""
+    return Ids.of("id", pa.array(labels.map(as_text).tolist(), pa.string()).dictionary_encode())[1]

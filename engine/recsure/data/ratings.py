@@ -112,4 +112,4 @@ class Ratings:
     def to_frame(self) -> pd.DataFrame:
         rows = self.by_user
         frame = pd.DataFrame({"user": self.users[rows.rows()], "item": self.items[rows.index], "rating": rows.value})
-        return frame if self.time is None else frame.assign(time=self.time)
+        return frame if self.time is None else frame.assign(time=pd.Series(self.time).convert_dtypes())

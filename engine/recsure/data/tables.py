@@ -1,11 +1,11 @@
 """Tables that describe ratings."""
 
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from recsure.arrays import Array, ratio
+from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
 from recsure.data.scale import Thresholds
 
@@ -26,9 +26,9 @@ def items(ratings: Ratings) -> pd.DataFrame:
     return pd.DataFrame({"item": ratings.items[order], "title": ratings.titles_of(order), **figures})
 
 
-def history(ratings: Ratings, user: Any) -> pd.DataFrame:
+def history(ratings: Ratings, profile: Profiles) -> pd.DataFrame:
     """A user's own ratings, the highest first."""
-    own = ratings.profile(user).rated
+    own = profile.rated
     order = np.argsort(-own.value, kind="stable")
     rated = own.index[order]
     return pd.DataFrame({"item": ratings.items[rated], "title": ratings.titles_of(rated), "rating": own.value[order]})

@@ -1,7 +1,7 @@
 """A trial: ratings cut into training and test, with everything that is needed to say how."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,13 @@ from recsure.errors import InputError
 from recsure.evaluation.settings import TrialSettings
 
 KEPT_RATINGS = 20_000_000  # folds are kept for the next recommender while together they hold no more than this
+QUICK_CO_RATINGS = 3e9  # some seconds of neighbour search
+
+
+def affordable(ratings: Ratings, settings: TrialSettings) -> TrialSettings:
+    """For those who wait: on large data, the settings with a sample of users, unless they have one."""
+    users = int(np.clip(round(QUICK_CO_RATINGS / ratings.co_ratings.mean(), -2), 1000, 50_000))
+    return settings if settings.sample_users or users >= len(ratings.users) else replace(settings, sample_users=users)
 
 
 @dataclass(frozen=True, eq=False)

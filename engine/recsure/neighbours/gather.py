@@ -70,7 +70,7 @@ def gather_candidates(
 
 
 @step
-def _move(tally: Array, item: int, always: bool, end: int, items: Array, sums: Array) -> int:
+def _move(tally: Array, item: np.int64, always: bool, end: int, items: Array, sums: Array) -> int:
     """Move an item's sums to the end of the list, which grows if the item is a candidate."""
     items[end] = item
     for s in range(4):

@@ -4,7 +4,7 @@ All six are bit fields of one 64-bit word per user. An item's raters are grouped
 the same addend. The words are unpacked before a field can overflow.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -46,7 +46,7 @@ def pack(by_item: Sparse, scale: Scale) -> Packed | None:
     bits = np.array(widths(batch), np.uint64)
     shifts = np.cumsum(bits) - bits
     x, y = np.indices((steps + 1, steps + 1), np.uint64)
-    addends = sum(term << shift for term, shift in zip((x**0, x, y, x * x, y * y, x * y), shifts, strict=True))
+    addends: Any = sum(term << shift for term, shift in zip((x**0, x, y, x * x, y * y, x * y), shifts, strict=True))
     starts = offsets(np.bincount(groups, minlength=len(by_item) * (steps + 1))).astype(np.uint64)
     return Packed(starts, by_item.index[stable_order(groups)], addends, shifts, 2**bits - 1, batch, scale.low, unit)
 

@@ -35,3 +35,6 @@ class KnnSettings(Settings):
     def of(cls, **values: Any) -> Self:
         given = {name: value for name, value in values.items() if value is not None}
         return super().of(**PRESETS.get(str(given.get("preset")).lower(), {}) | given)
+
+    def defaults(self) -> dict[str, Any]:
+        return super().defaults() | PRESETS.get(self.preset or "", {})

@@ -73,13 +73,7 @@ class Builtin(Generic[S]):
 
     def __repr__(self) -> str:
         """The SPEC that makes this model."""
-        changes = self.settings.changes()
-        if changes.get("preset"):  # a value that is the default may still override the preset
-            preset = self.settings_type.of(preset=changes["preset"]).values()
-            changes = {"preset": changes["preset"]} | {
-                k: v for k, v in self.settings.values().items() if v != preset[k]
-            }
-        parameters = ",".join(f"{spelled(name)}={shown(value)}" for name, value in changes.items())
+        parameters = ",".join(f"{spelled(name)}={shown(value)}" for name, value in self.settings.changes().items())
         return f"{self.name}:{parameters}" if parameters else self.name
 
     @property

@@ -43,7 +43,7 @@ class Bpr(Builtin[BprSettings], Scorer):
         users, items = factor_rows(len(rated), settings.factors), factor_rows(rated.width, settings.factors)
         for factors, rows in ((users, learners), (items, offered)):
             factors[rows, : settings.factors] = random.normal(0, 0.1, (len(rows), settings.factors))
-        bias, rates = np.zeros(rated.width, np.float32), np.float32([settings.rate, settings.reg, settings.bias_reg])
+        bias, rates = np.zeros(rated.width, np.float32), np.array([settings.rate, settings.reg, settings.bias_reg], np.float32)
         steps = settings.iterations * len(ratings) if len(learners) else 0
         visit = min(VISIT, 1 + len(ratings) // 10_000)
         for done in range(0, steps, BLOCK_STEPS):
@@ -55,7 +55,7 @@ class Bpr(Builtin[BprSettings], Scorer):
                 offered,
                 visits,
                 visit,
-                random.integers(2**62),
+                int(random.integers(2**62)),
                 rates,
                 users,
                 items,

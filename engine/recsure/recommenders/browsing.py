@@ -15,7 +15,7 @@ MOST_MATCHES = 500
 MOST_BARS = 11
 
 
-def search_items(model: UserKNN, profile: Profiles, text: str) -> pd.DataFrame:
+def search_items(model: UserKNN, profile: Profiles, text: str, calibrated: bool) -> pd.DataFrame:
     """The most rated items whose title or id has every word of the text, rated or not, predicted or not."""
     ratings = model.ratings
     matches = np.ones(len(ratings.items), bool)
@@ -25,7 +25,7 @@ def search_items(model: UserKNN, profile: Profiles, text: str) -> pd.DataFrame:
     items = np.flatnonzero(matches)
     is_exact = np.asarray(pc.equal(ratings.items.labels.take(items), text.strip()))
     items = items[np.lexsort((-ratings.item_counts[items], ~is_exact))[:MOST_MATCHES]]
-    table = model.table(model.evidence(profile, items))
+    table = model.table(model.evidence(profile, items), calibrated)
     return table.assign(rank=np.nan, rated=profile.rated.lookup(np.zeros(len(items), np.int64), items))
 
 

@@ -1,5 +1,7 @@
 """Random numbers inside kernels (SplitMix64). Each stream is named by two numbers, so no thread shares one."""
 
+from typing import Any
+
 import numpy as np
 
 from recsure.jit import step
@@ -20,7 +22,7 @@ def stream(seed: int, name: int) -> np.uint64:
 
 
 @step
-def below(state: np.uint64, limit: int) -> tuple[np.uint64, np.int64]:
+def below(state: np.uint64, limit: int) -> tuple[np.uint64, Any]:
     """The next state, and a number from 0 to limit − 1."""
     state += _GOLDEN
     return state, np.int64((_mixed(state) >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32))

@@ -102,7 +102,9 @@ class UserKNN(Builtin[KnnSettings]):
 
     def neighbours(self, user: Any) -> pd.DataFrame:
         """Nearest first: neighbour, similarity, overlap."""
-        profile = self._with_neighbours(user)
+        return self.neighbours_of(self._with_neighbours(user))
+
+    def neighbours_of(self, profile: Profiles) -> pd.DataFrame:
         found = self.predictor.neighbours(profile)
         labels = self.ratings.users[found.nearest.index]
         return pd.DataFrame({"neighbour": labels, "similarity": found.nearest.value, "overlap": found.overlap})

@@ -84,7 +84,7 @@ def fresh(model: Any) -> Any:
         return model.unfitted()
     if inspect.isclass(model) or not isinstance(model, Recommender):
         return model()
-    arguments = {}
+    arguments: dict[str, Any] = {}
     for name, parameter in inspect.signature(type(model)).parameters.items():
         if not (kept := [each for each in (name, f"_{name}") if hasattr(model, each)]):
             raise InputError(

@@ -24,7 +24,7 @@ SIGNED = np.array([-1.5, -1, 0, 1, 2])  # for the scale's ends and quarters
 @dataclass(frozen=True)
 class WarySettings(Settings):
     caution: float = number(1.0, "How much a dislike weighs: more gives fewer bad suggestions, and fewer hits.", 0)
-    reg: float = number(1000.0, "Regularisation.", 0.01)
+    reg: float | None = number(None, "Regularisation: 2.5 · √ratings, unless given.", 0.01)
     items: int = whole(4000, "Use only this many of the most rated items.", least=1, most=7000)
 
 
@@ -45,7 +45,7 @@ class Wary(Builtin[WarySettings], Scorer):
         work.each_in_place(
             lambda rows: _gram(by_item.arrays, by_user.arrays, rows[0], rows[-1] + 1, gram), blocks, "Fitting wary"
         )
-        gram[np.diag_indices_from(gram)] += self.settings.reg
+        gram[np.diag_indices_from(gram)] += self.settings.reg or 2.5 * len(ratings) ** 0.5
         self.weights = _weights(invert(gram, "Fitting wary"))
 
     def _signed(self, rated: Sparse) -> Sparse:

@@ -21,3 +21,16 @@ def inspect(request: Request) -> None:
     ratings = request.load()
     table = recsure.inspect(ratings, view, **knn)
     request.write(table, inspection_report(ratings, table) if view == "facts" else None)
+
+
+@click.command(params=[click.Argument(["name"])])
+def fetch(name: str) -> None:
+    """Download a public data set, and print its folder.
+
+    NAME is ml-100k, ml-1m, ml-10m, ml-25m, ml-32m, ml-latest-small or hetrec2011-lastfm-2k.
+    """
+    from recsure.data.fetch import fetch
+
+    with Request({}).running():
+        folder = fetch(name)
+    click.echo(folder)

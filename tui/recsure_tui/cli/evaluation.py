@@ -1,13 +1,17 @@
 """The commands that judge recommenders."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 from click import Option
 
-from recsure.evaluation.settings import TrialSettings
+import recsure
+from recsure.errors import InputError
+from recsure.evaluation.settings import SplitSettings, TrialSettings
 from recsure.neighbours.settings import KnnSettings
-from recsure_tui.cli.reports import comparison_report
+from recsure_tui import export
+from recsure_tui.cli.reports import comparison_report, study_report, tuning_report
 from recsure_tui.cli.request import Request, command, options_of
 
 if TYPE_CHECKING:
@@ -49,3 +53,98 @@ def compare(request: Request) -> None:
     write_comparison(request, table)
     if any(outcome.failure for outcome in comparison.outcomes):
         raise click.exceptions.Exit(1)
+
+
+@command(
+    Option(["-r", "--recommender"], required=True, metavar="SPEC", help="Parameters in the SPEC stay fixed."),
+    Option(
+        ["--grid"], multiple=True, metavar="NAME=A,B", help="Values to try, instead of the usual grid. May be repeated."
+    ),
+    Option(
+        ["--by"],
+        default="ndcg",
+        metavar="METRIC",
+        help="A column of compare, at the first cutoff. [default: ndcg, at 5]",
+    ),
+    *options_of(TrialSettings),
+    *options_of(KnnSettings),
+)
+def tune(request: Request) -> None:
+    """Search a grid on validation ratings, then score the winner on the test ratings."""
+    grid = {name: values for name, _, values in (axis.partition("=") for axis in request["grid"])}
+    if len(grid) < len(request["grid"]) or not all(grid.values()):
+        raise click.UsageError("write each parameter once, as --grid k=10,20,50")
+    options = request.given(TrialSettings) | request.given(KnnSettings)
+    table = recsure.tune(request.load(), request["recommender"], grid, by=request["by"], **options)
+    request.write(table, tuning_report(table, request["by"]))
+
+
+@command(
+    Option(
+        ["--into"],
+        required=True,
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="Where to write.",
+    ),
+    *options_of(SplitSettings, without=("test", "sample_users")),
+    writes=False,
+)
+def split(request: Request) -> None:
+    """Write train.csv and test.csv, to train a model elsewhere.
+
+    With --folds, each pair goes into a folder of its own. Existing files are never replaced.
+    """
+    from recsure.evaluation.trial import Trial
+
+    trial = Trial(request.load(), TrialSettings.of(**request.given(SplitSettings)))
+    folders = [request["into"] / f"fold-{n + 1}" for n in range(trial.count)] if trial.count > 1 else [request["into"]]
+    if taken := [path for folder in folders for name in ("train.csv", "test.csv") if (path := folder / name).exists()]:
+        raise InputError(f"{taken[0]} exists already. Remove it, or choose another --into")
+    for number, folder in enumerate(folders):
+        export.make_folder(folder)
+        for name, keep in (("train.csv", ~trial.is_test(number)), ("test.csv", trial.is_test(number))):
+            with export.replacing(folder / name) as out:
+                export.write([trial.ratings.where(keep).to_frame()], "csv", out)
+            request.note(f"Wrote {keep.sum():,} ratings to {folder / name}")
+    request.note(f"Protocol: {trial.in_words}")
+
+
+@command(
+    Option(["--similarity", "similarities"], metavar="A,B", help="One or more similarities. [default: pearson]"),
+    Option(
+        ["--measure"],
+        default="paper,calibrated",
+        metavar="A,B",
+        help="paper, naive, calibrated or a dotted name. [default: paper,calibrated]",
+    ),
+    Option(
+        ["--view"], type=click.Choice(["summary", "curve", "distribution", "factors", "calibration"]), default="summary"
+    ),
+    *options_of(KnnSettings, without=("similarity", "sort", "min_reliability")),
+    *options_of(TrialSettings, without=("at",)),
+)
+def reliability(request: Request) -> None:
+    """How well reliability orders held-out predictions by their error."""
+    options = request.given(TrialSettings) | request.given(KnnSettings)
+    table = recsure.study(
+        request.load(), request["measure"], view=request["view"], similarity=request["similarities"], **options
+    )
+    request.note(f"Protocol: {table.attrs['protocol']}")
+    request.write(table, study_report(table) if request["view"] == "summary" else None)
+
+
+@command(
+    Option(["--run"], required=True, multiple=True, metavar="NAME=FILE", help="The lists of a live model."),
+    Option(["-n"], type=click.IntRange(1), metavar="N", help="Only each user's first N items."),
+    *options_of(KnnSettings, without=("sort", "min_reliability")),
+)
+def audit(request: Request) -> None:
+    """Estimates for lists that have no test ratings, the likeliest dislikes first."""
+    (name, file), *others = named_runs(request).items()
+    if others:
+        raise click.UsageError("audit takes one --run at a time")
+    knn = request.given(KnnSettings)
+    table = recsure.audit(request.load(), file, name=name, n=request["n"], **knn)
+    request.write(table)
+    request.note(table.attrs["summary"])

@@ -12,7 +12,7 @@ from recsure.evaluation.settings import TrialSettings
 from recsure.neighbours.settings import KnnSettings
 from recsure.work import CORES
 from recsure_tui.cli.data import inspect
-from recsure_tui.cli.request import Request, common_options, options_of
+from recsure_tui.cli.request import Request, common_options, options_of, say
 from recsure_tui.session import Session
 
 
@@ -39,11 +39,16 @@ def app(**values: Any) -> None:
         assert inspect.callback
         inspect.callback(**values)
         return
+    import asyncio
+
     from recsure_tui.app import RecsureApp
 
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    os._exit(RecsureApp(session).run_and_report())  # without waiting for a worker, which may be compiling
+    running = RecsureApp(session)
+    if error := running.run(loop=asyncio.new_event_loop()):  # a loop of Textual's own would wait for the workers
+        say(f"recsure: {error}")
+    os._exit(running.return_code or 0)  # a worker may be compiling, which nothing can interrupt
 
 
 def _take_keyboard(data_is_piped: bool) -> bool:

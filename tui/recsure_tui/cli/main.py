@@ -13,13 +13,9 @@ from recsure_tui.cli import data, evaluation, launch, users
 from recsure_tui.cli.request import say
 
 COMMANDS = [
-    launch.app,
-    data.inspect,
-    users.neighbours,
-    users.recommend,
-    users.predict,
-    users.explain,
-    evaluation.compare,
+    *(launch.app, data.inspect, data.fetch),
+    *(users.neighbours, users.recommend, users.predict, users.explain),
+    *(evaluation.reliability, evaluation.audit, evaluation.compare, evaluation.tune, evaluation.split),
 ]
 
 

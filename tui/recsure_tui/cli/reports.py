@@ -49,6 +49,26 @@ def comparison_report(table: "DataFrame") -> Iterator[str]:
     yield paragraph("A list of unknown items makes no bad suggestion: read each anti-metric beside `judged`.")
 
 
+def tuning_report(table: "DataFrame", by: str) -> Iterator[str]:
+    columns = list(dict.fromkeys(["recommender", "at", by, "ndcg", "anti_ndcg", "map", "anti_map", "judged"]))
+    for stage, heading in (
+        ("validation", "On ratings held out of training"),
+        ("test", "The winner on the test ratings"),
+    ):
+        rows = table[table.stage == stage]
+        yield paragraph(f"{heading}: {rows.protocol.iloc[0]}.")
+        yield from aligned([rows[columns]])
+        yield "\n"
+
+
+def study_report(table: "DataFrame") -> Iterator[str]:
+    """A column per similarity and measure."""
+    figures = table.drop(columns=["similarity", "measure"])
+    turned = figures.T.set_axis([f"{number}" for number in range(len(table))], axis=1).map(three)
+    turned.loc["measure"], turned.loc["similarity"] = table.measure.tolist(), table.similarity.tolist()
+    yield from list(aligned([turned.loc[table.columns].reset_index()]))[1:]
+
+
 def inspection_report(ratings: "recsure.Ratings", facts: "DataFrame") -> Iterator[str]:
     yield from aligned([facts[["fact"]].assign(value=facts.value.map(fact_text))])
     if not ratings.lack():

@@ -64,10 +64,10 @@ class Request:
     def __init__(self, values: dict[str, Any]) -> None:
         self.values = values
         output: Path | None = values.get("output")
-        ending = output.suffix[1:].lower() if output else ""
-        self.output, self.format = output, values.get("format") or (ending if ending in export.FORMATS else "table")
+        ending = output.suffix.lower() if output else ""
+        self.output, self.format = output, values.get("format") or export.ENDINGS.get(ending, "table")
         self._inputs: list[str | Path] = [
-            values[name] for name in ("data", "items", "pairs", "test") if values.get(name)
+            values[name] for name in ("data", "items", "pairs", "test", "profile") if values.get(name)
         ]
         self._inputs += [run.partition("=")[2] for run in values.get("run", ())]
         self._shown_at, self._said = time.monotonic() + 0.3, set[str]()

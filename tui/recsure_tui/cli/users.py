@@ -8,6 +8,7 @@ from recsure.neighbours.settings import KnnSettings
 from recsure_tui.cli.request import Request, command, options_of
 
 USER = Option(["--user"], required=True, metavar="ID", help="The user.")
+CALIBRATED = Option(["--calibrated"], is_flag=True, help="Add the expected error, an 80% range, p_like and p_dislike.")
 NEIGHBOURS = options_of(KnnSettings, without=("sort", "min_reliability"))
 
 
@@ -24,9 +25,11 @@ def neighbours(request: Request) -> None:
 
 @command(
     Option(["--user"], metavar="ID", help="The user."),
+    Option(["--profile"], metavar="FILE", help="A guest: a file of item,rating rows."),
     Option(["--all"], is_flag=True, help="Every user."),
     Option(["-n"], type=click.IntRange(1), default=10, metavar="N", help="Items per user. [default: 10]"),
     Option(["-r", "--recommender"], metavar="SPEC", help="Rank with this recommender; the figures stay kNN's."),
+    CALIBRATED,
     *options_of(KnnSettings),
 )
 def recommend(request: Request) -> None:
@@ -34,26 +37,28 @@ def recommend(request: Request) -> None:
 
     Reliability orders the predictions of one data set, with about 0.5 in the middle. It is not a probability.
     """
-    if request["all"] == (request["user"] is not None):
-        raise click.UsageError("give either --user ID or --all")
+    if request["all"] + (request["user"] is not None) + (request["profile"] is not None) != 1:
+        raise click.UsageError("give one of --user ID, --profile FILE and --all")
+    from recsure.data.reading.pairs import load_profile
     from recsure.recommenders.spec import knn_and_ranker
 
     model, ranker = knn_and_ranker(request["recommender"], request.given(KnnSettings))
-    ratings = request.load()
-    if not request["all"]:
-        ratings.users.number(request["user"])  # an unknown user is refused before a slow ranker is fitted
+    ratings, options = request.load(), {"ranker": ranker, "calibrated": request["calibrated"]}
+    user = request["user"] if request["profile"] is None else load_profile(request["profile"], ratings)
+    if user is not None:
+        ratings.profile(user)  # an unknown user is refused before a slow ranker is fitted
     for each in filter(None, (model, ranker)):
         each.fit(ratings)
-    if request["all"]:
-        request.stream(model.recommend_blocks(request["n"], ranker=ranker))
+    if user is None:
+        request.stream(model.recommend_blocks(request["n"], **options))
     else:
-        request.write(model.recommend(request["user"], request["n"], ranker=ranker))
+        request.write(model.recommend(user, request["n"], **options))
 
 
-@command(Option(["--pairs"], required=True, metavar="FILE", help="A file of user,item rows."), *NEIGHBOURS)
+@command(Option(["--pairs"], required=True, metavar="FILE", help="A file of user,item rows."), CALIBRATED, *NEIGHBOURS)
 def predict(request: Request) -> None:
     """A prediction and its reliability for each pair in a file."""
-    request.write(fitted(request).predict(request["pairs"]))
+    request.write(fitted(request).predict(request["pairs"], calibrated=request["calibrated"]))
 
 
 @command(USER, Option(["--item"], required=True, metavar="ID", help="The item."), *NEIGHBOURS)

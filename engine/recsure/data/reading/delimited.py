@@ -103,7 +103,7 @@ def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool, fac
     except pa.ArrowInvalid:
         limit = limits.LINE_BYTES >> 20
         raise InputError(f"{name} has a line longer than the limit of {limit} MiB, or an unclosed quote") from None
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     odd = {row: next(csv.reader([text], delimiter=separator, quoting=quoting), []) for row, text in ragged.items()}
     columns = parsed.columns
     if odd:  # rows of another width go back into their places, padded with nulls

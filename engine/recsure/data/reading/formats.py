@@ -124,7 +124,7 @@ def _json(name: str, text: str, facts: dict[str, Any]) -> Table:
     """A record per line, or one list of records. Numbers stay as they are written."""
     parse = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
     is_list, number = text.lstrip().startswith("["), 0
-    records = []
+    records: list[Any] = []
     try:
         for number, line in enumerate([text] if is_list else io.StringIO(text, newline=None)):  # noqa: B007
             records += parse(line) if is_list else [parse(line) if line.strip() else {}]

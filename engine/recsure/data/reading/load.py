@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from recsure.data.reading.titles import read_titles, titles_beside, titles_in
 from recsure.data.reading.wide import wide_rows
 from recsure.errors import InputError
 
-Data = str | os.PathLike[str] | pd.DataFrame
+Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 COUNTED = {
     "bad_rows": "bad rows were skipped",
     "unrated": "rows have no rating, and were skipped",

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from recsure.data.options import ReadOptions
+from recsure.data.ratings import Ratings
 from recsure.data.reading.load import Data, open_table
 from recsure.data.reading.names import named
-from recsure.data.reading.rows import Faults, Rows, checked_pairs, checked_values
+from recsure.data.reading.rows import Faults, Rows, checked_pairs, checked_values, quoted
 from recsure.data.reading.table import Table
 from recsure.errors import InputError
 
@@ -51,8 +52,9 @@ def load_run(data: Data) -> Rows:
     return replace(rows, value=values if order == "rank" else -values).where(~blank)
 
 
-def load_profile(data: Data) -> dict[str, float]:
+def load_profile(data: Data, ratings: Ratings) -> dict[str, float]:
     """A guest's ratings: an item and a rating on each row."""
+    ratings.require_range()
     table, _ = open_table(data, ReadOptions(), needed=2)
     item, rating = (named(table.header or (), role) for role in ("item", "rating"))
     if not (item and rating) and len(table.columns) != 2:
@@ -60,6 +62,8 @@ def load_profile(data: Data) -> dict[str, float]:
     columns = {"item": (item or [0])[0], "rating": (rating or [1])[0]}
     faults = Faults(len(table), table.place, skip=None)
     rows, _ = checked_pairs(table, {"user": columns["item"], **columns}, faults)
-    values = checked_values(table.columns[columns["rating"]], ReadOptions(), faults, "value")
+    values = checked_values(table.columns[columns["rating"]], ReadOptions(scale=ratings.scale), faults, "value")
+    is_unknown = (ratings.items.find(rows.item) < 0) & ~np.isnan(values)
+    faults.add(is_unknown, lambda row: f"there is no item {quoted(table.columns[columns['item']], row)} in the ratings")
     faults.settle()
     return {item: value for item, value in zip(rows.item.to_pylist(), values.tolist(), strict=True) if value == value}

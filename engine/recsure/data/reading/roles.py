@@ -105,7 +105,7 @@ def _by_position(table: Table, found: Roles, lacking: list[str], spare: list[int
         )
     wanted = lacking + ["time"] * ("time" not in found.columns)
     columns = found.columns | dict(zip(wanted, spare, strict=False))
-    choices = {"A row per person and a column per item": {"wide": True}}
+    choices: dict[str, dict[str, Any]] = {"A row per person and a column per item": {"wide": True}}
     if not columns.keys() >= {"user", "item"}:
         raise table.ambiguous(f"the user and item columns are not clear. {WAY_OUT}", choices)
     if "time" in columns and not (

@@ -72,7 +72,7 @@ def checked_values(column: pa.ChunkedArray, options: ReadOptions, faults: Faults
         faults.add(values < 0, lambda row: f"the count {quoted(column, row)} is negative")
     elif scale := options.scale:
         outside = (values < scale.low) | (values > scale.high)
-        faults.add(outside, lambda row: f"the rating {quoted(column, row)} lies outside --scale {scale}")
+        faults.add(outside, lambda row: f"the rating {quoted(column, row)} lies outside the scale {scale}")
     return values
 
 

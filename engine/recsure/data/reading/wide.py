@@ -33,7 +33,7 @@ def wide_rows(table: Table, options: ReadOptions) -> Rows:
     too_long = np.tile(np.isin(np.arange(height), table.too_long), len(items))
     faults.add(too_long, lambda cell: f"there are more than the {len(table.columns)} cells of the other rows")
     grid = values.reshape(len(items), height)
-    rated = ~np.isnan(grid).all(axis=0)
+    rated = np.isfinite(grid).sum(axis=0) > 0
     users = None if who is None else _ids(table, who, items, rated, options)
     if options.item_columns is None and options.scale is None and not options.counts:
         _refuse_mixed_scales(table, items, grid)

@@ -1,0 +1,141 @@
+"""The app: wires the screens to one session, and opens files."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.screen import Screen
+
+import recsure
+from recsure.data.options import ReadOptions
+from recsure.errors import AmbiguousInputError
+from recsure_tui.screens.browser import Browser
+from recsure_tui.screens.compare import Compare
+from recsure_tui.screens.data import Data
+from recsure_tui.screens.dialogs import Choice, Form, unless_guest_objects
+from recsure_tui.screens.explore import Explore
+from recsure_tui.screens.page import TABS, Page
+from recsure_tui.screens.reliability import Reliability
+from recsure_tui.session import Session
+from recsure_tui.tasks import Tasks, describe
+from recsure_tui.text import clean, fit
+
+
+class RecsureApp(App[str]):
+    """Exits with the error, if the first file could not be read."""
+
+    CSS_PATH = "app.tcss"
+    TITLE = "recsure"
+    BINDINGS = [
+        *(
+            Binding(str(n), f"page('{name}')", name, show=False, tooltip=f"Go to {name}")
+            for n, name in enumerate(TABS, 1)
+        ),
+        Binding("O", "browse", "open", show=False, tooltip="Open another file, or a sample"),
+        Binding("x", "swap", "swap", show=False, tooltip="Swap the user and item columns"),
+        Binding("q", "quit", "quit", show=False, tooltip="Quit"),
+        Binding("ctrl+c", "quit", show=False, priority=True),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.animation_level, self.theme = session, "none", "ansi-dark"
+        self.tasks = Tasks(self, session.threads, self._show_progress, self._note)
+        session.on_change, session.open = self._sync, self.open
+        for page in (Explore, Compare, Reliability, Data):
+            self.add_mode(page.TAB, partial(page, session))
+
+    async def on_mount(self) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(32))  # no lane waits for another's thread
+        self.session.doing = "Reading the ratings…"
+        await self.switch_mode(TABS[0])
+        self.screen.call_after_refresh(self._read, self.session.data, self.session.reading)
+
+    def _sync(self) -> None:
+        for screen in self.screen_stack:
+            if isinstance(screen, Page) and screen.is_mounted:
+                screen.sync()
+
+    def _show_progress(self) -> None:
+        self.session.change(doing=self.tasks.progress.get("read", ""))
+
+    def _note(self, message: str) -> None:
+        self.notify(clean(message).replace("give --columns", "x swaps users and items"), markup=False, timeout=8)
+
+    def open(self, data: str, reading: ReadOptions) -> None:
+        unless_guest_objects(self, self.session, partial(self._read, data, reading))
+
+    def _read(self, data: str, reading: ReadOptions) -> None:
+        """What is open stays so until the new ratings have arrived."""
+
+        def opened(ratings: "recsure.Ratings") -> None:
+            session = self.session
+            trial = (
+                session.trial
+                if data == session.data
+                else replace(session.trial, test=None, relevant=None, anti_relevant=None)
+            )
+            self._go_to("Data" if ratings.lack() else self.current_mode)
+            session.change(data=data, reading=reading, ratings=ratings, trial=trial, guest={}, told=set(), doing="")
+
+        self.tasks.start(
+            "read", lambda: recsure.load(data, **reading.values()), opened, partial(self._ask, data, reading)
+        )
+
+    def _ask(self, data: str, reading: ReadOptions, error: Exception) -> None:
+        """Offer the readings of an ambiguous file. Any other fault in the first file ends the app."""
+        self.session.change(doing="")
+        give_up: Callable[[], None] = partial(self.exit, describe(error), 2) if self.session.ratings is None else lambda: None
+        choices: dict[str, Callable[[], None]] = {}
+        preview: Iterable[Iterable[str]] = ()
+        if isinstance(error, AmbiguousInputError):
+            readings = {
+                words: ReadOptions.of(**{**reading.values(), **options}) for words, options in error.choices.items()
+            }
+            choices, preview = (
+                {words: partial(self._read, data, each) for words, each in readings.items()},
+                error.preview,
+            )
+        elif self.session.ratings is None:
+            give_up()
+            return
+        choices["Set the reading options…"] = partial(self._edit_reading, data, reading, give_up)
+        rows = "\n".join(" ".join(fit(clean(cell), 11) for cell in list(row)[:6]) for row in preview)
+        self.push_screen(
+            Choice("How should this be read?", describe(error), choices, rows), lambda then: (then or give_up)()
+        )
+
+    def _edit_reading(self, data: str, reading: ReadOptions, give_up: Callable[[], None] = lambda: None) -> None:
+        self.push_screen(Form.of("Reading options", reading), lambda new: self.open(data, new) if new else give_up())
+
+    def action_reading_options(self) -> None:
+        self._edit_reading(self.session.data, self.session.reading)
+
+    def action_browse(self) -> None:
+        self.push_screen(Browser(), lambda data: self.open(data, ReadOptions()) if data else None)
+
+    def action_swap(self) -> None:
+        session = self.session
+        if session.ratings and session.ratings.origin.swap:
+            self.open(session.data, ReadOptions.of(**{**session.reading.values(), **session.ratings.origin.swap}))
+
+    def _go_to(self, page: str) -> None:
+        while len(self.screen_stack) > 1 and isinstance(self.screen, Page):
+            self.pop_screen()
+        self.switch_mode(page)
+
+    def action_page(self, page: str) -> None:
+        self._go_to(page)
+
+    async def action_quit(self) -> None:
+        unless_guest_objects(self, self.session, self.exit)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for key, binding, node in screen.described_keys() if isinstance(screen, Page) else ():
+            yield SystemCommand(binding.tooltip, f"Key: {key}", partial(self.run_action, binding.action, node))
+        yield SystemCommand("Change the theme", "Light, dark, or the terminal's own colours", self.action_change_theme)

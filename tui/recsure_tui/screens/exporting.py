@@ -1,0 +1,66 @@
+"""Saving a table, or a picture of the screen."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from textual.screen import Screen
+
+from recsure.errors import InputError
+from recsure_tui import export
+from recsure_tui.screens.dialogs import Choice, Form
+from recsure_tui.session import Session
+from recsure_tui.tasks import Tasks, describe
+from recsure_tui.text import clean
+from recsure_tui.widgets.table import Table
+
+ENDINGS = export.ENDINGS | {".svg": "svg"}
+
+
+def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Table | None) -> None:
+    app, sheet = screen.app, table.sheet if table else None
+    picture = app.export_screenshot(title="recsure")  # before a dialog covers it
+
+    def checked(name: str) -> Path:
+        path = Path(name).expanduser()
+        if path.suffix.lower() not in ENDINGS:
+            raise InputError(f"the name must end in one of {', '.join(ENDINGS)}")
+        if sheet is None and path.suffix.lower() != ".svg":
+            raise InputError("this table has no rows yet; .svg saves the screen")
+        export.check_target(path, session.input_files())
+        return path
+
+    def write(path: Path) -> Path:
+        with export.replacing(path) as out:
+            if sheet is None or path.suffix.lower() == ".svg":
+                out.write(picture)
+            else:
+                frame = sheet.frame
+                export.write(
+                    [frame[[name for name in frame if not name.startswith("_")]]], ENDINGS[path.suffix.lower()], out
+                )
+        return path
+
+    def save(path: Path | None) -> None:
+        if path:
+            tasks.start(
+                f"export {path}",
+                partial(write, path),
+                lambda path: say(f"Saved {path}"),
+                lambda error: say(describe(error)),
+            )
+
+    def say(message: str) -> None:
+        app.notify(clean(message), markup=False)
+
+    def confirm(path: Path | None) -> None:
+        if path and path.exists():
+            app.push_screen(
+                Choice[Path | None]("Overwrite?", f"{path} exists already.", {"Keep it": None, "Overwrite it": path}), save
+            )
+        else:
+            save(path)
+
+    help = "End the name in .csv, .json or .md for the table's rows, or in .svg for a picture of the screen."
+    title, name = (f"Export {table.title}", f"{table.id}.csv") if table else ("Export", "screen.svg")
+    app.push_screen(Form.asking(title, "file", help, name, checked), confirm)

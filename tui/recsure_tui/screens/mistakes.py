@@ -1,0 +1,121 @@
+"""One recommender's bad suggestions: who got them, which items they were, and each user's list."""
+
+from typing import TYPE_CHECKING
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from recsure_tui.screens.page import Page
+from recsure_tui.session import Session
+from recsure_tui.text import count
+from recsure_tui.widgets.panel import BAD, FAINT, FAIR, GOOD, Line
+from recsure_tui.widgets.sheet import ITEM, Column, Row, item_name
+from recsure_tui.widgets.table import Table
+
+if TYPE_CHECKING:
+    from recsure import Ratings
+    from recsure.evaluation.mistakes import Mistakes
+    from recsure.evaluation.outcome import Outcome
+    from recsure.evaluation.trial import Trial
+
+MARKS = {"relevant": ("✓ liked", GOOD), "borderline": ("~ so-so", FAIR), "unknown": ("· unknown", FAINT)}
+
+
+def _verdict(row: Row, width: int) -> Line:
+    return [
+        MARKS.get(row["class"], ("✗ disliked" if row["class"] == "anti-relevant" else "✗ little played", f"bold {BAD}"))
+    ]
+
+
+USERS = (
+    Column("user", "user"),
+    Column("fold", "fold", 4, room=36),
+    Column("disliked", "disliked", 8, count, "how many of these suggestions got an anti-relevant test rating."),
+    Column("first_at", "first", 5, count, "the rank of the first of them."),
+    Column("liked", "liked", 5, count, "how many got a relevant one."),
+)
+ITEMS = (
+    ITEM,
+    USERS[2],
+    Column("liked", "liked", 5, count, room=60),
+    Column("suggested", "suggested", 9, count, "how many lists hold the item."),
+)
+LIST = (
+    Column("rank", "#", 3),
+    ITEM,
+    Column("rating", "rated", 5, help="the held-out rating."),
+    Column("class", "", 11, draw=_verdict, is_text=True),
+)
+
+
+class MistakesPage(Page):
+    TAB = "Compare"
+    ABOUT = (
+        "The users whose lists held the most items that they disliked, and the items that went wrong most often. The "
+        "selected user's list is marked with their held-out ratings. Enter on an item keeps the users who were given it "
+        "and disliked it. Esc goes back."
+    )
+
+    def __init__(self, session: Session, outcome: "Outcome", trial: "Trial", at: int, command: list[str]) -> None:
+        super().__init__(session)
+        self._subject, self._command = (outcome, trial, at), command
+        self._mistakes: Mistakes | None = None
+        self._item: Row | None = None
+        self._users = Table("Worst served", USERS, "_list", "worst-served", ["user"])
+        self._items = Table("Most often disliked", ITEMS, "item", "most-disliked", ["item", "title"])
+        self._list = Table("List", LIST, "rank", "list")
+
+    def body(self) -> ComposeResult:
+        yield Horizontal(self._users, Vertical(self._list, self._items))
+
+    def start(self, ratings: "Ratings") -> None:
+        from recsure.evaluation.mistakes import Mistakes
+
+        def ready(mistakes: Mistakes) -> None:
+            self._mistakes = mistakes
+            self._find_users(None)
+            self.tasks.start("items", lambda: self._items.prepared(mistakes.items()), self._items.show)
+
+        self.set_status(
+            (f"Bad suggestions in the top {self._subject[2]} of {self._subject[0].entry.name}. Esc goes back.", "")
+        )
+        self.tasks.start("mistakes", lambda: Mistakes(*self._subject), ready)
+
+    def _find_users(self, item: Row | None) -> None:
+        if mistakes := self._mistakes:
+            self._item, title = item, f"Disliked {item_name(item)}" if item else "Worst served"
+            self.tasks.start(
+                "users",
+                lambda: self._users.prepared(
+                    mistakes.users(item["item"] if item else None).rename(columns={"number": "_list"})
+                ),
+                lambda sheet: self._users.show(sheet, title, "No list holds an item that its user disliked."),
+            )
+
+    @on(Table.Moved, "#worst-served")
+    def _show_list(self) -> None:
+        if (mistakes := self._mistakes) and (row := self._users.row):
+            self.tasks.start(
+                "list",
+                lambda: self._list.prepared(mistakes.marked_list(row["_list"])),
+                lambda sheet: self._list.show(sheet, f"The list of {row['user']}"),
+            )
+
+    @on(Table.Followed, "#worst-served")
+    def _to_list(self) -> None:
+        self.set_focus(self._list)
+
+    @on(Table.Followed, "#most-disliked")
+    def _to_users(self) -> None:
+        self._find_users(self._items.row)
+        self.set_focus(self._users)
+
+    def go_back(self) -> None:
+        if self._item:
+            self._find_users(None)
+        elif self.is_active:
+            self.dismiss()
+
+    def command(self) -> list[str]:
+        return self._command

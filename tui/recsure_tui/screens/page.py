@@ -1,0 +1,231 @@
+"""What every full screen has: tabs, a status line, keys, search, help, export, and workers that follow the session."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import Screen
+from textual.widgets import Input
+
+from recsure_tui.screens.dialogs import Reading
+from recsure_tui.screens.exporting import ask_to_export
+from recsure_tui.session import Session
+from recsure_tui.tasks import Tasks
+from recsure_tui.text import clean, counted
+from recsure_tui.widgets.bar import Bar
+from recsure_tui.widgets.panel import ACCENT, FAINT, Line, Panel
+from recsure_tui.widgets.table import Table
+
+if TYPE_CHECKING:
+    from recsure import Ratings
+
+TABS = ("Explore", "Compare", "Reliability", "Data")
+MOVING = (
+    "↑ ↓ or j k: move. PgUp, PgDn, g, G: further. Tab: the next panel. Enter: follow a row. Esc: go back or cancel. "
+    "1–4: the screens. Ctrl+P: every action, and the themes."
+)
+
+
+class Page(Screen[None]):
+    """A page is restarted whenever it is in view and its `inputs` have changed."""
+
+    BINDINGS = [
+        Binding("slash", "search", "search", key_display="/", tooltip="Search the table"),
+        Binding("escape", "back", show=False),
+        Binding("z", "zoom", "zoom", show=False, tooltip="Maximise the panel, or restore it"),
+        Binding("e", "export", "export", show=False, tooltip="Export the table, or the screen"),
+        Binding("y", "command", "command", show=False, tooltip="Show and copy the command that gives this"),
+        Binding("question_mark", "help", "help", show=False, key_display="?", tooltip="Explain this screen"),
+    ]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
+    AUTO_FOCUS = "Table"
+    ALLOW_IN_MAXIMIZED_VIEW = "Bar, #search"
+    TAB: ClassVar[str]
+    ABOUT: ClassVar[str]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.status = session, list[tuple[str, str]]()
+        self.tasks = Tasks(self, session.threads, self.show_status, self.note)
+        self._tabs, self._status, self._keys = Bar(id="tabs"), Bar(id="status"), Bar(id="keys")
+        self._search = Input(id="search", placeholder="Type to search. Enter keeps it, Esc clears it.", compact=True)
+        self._search.cursor_blink = False
+        self._inputs: tuple[Any, ...] | None = None
+        self._searched: Table | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._tabs
+        yield from self.body()
+        yield self._status
+        yield self._search
+        yield self._keys
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def inputs(self) -> tuple[Any, ...]:
+        """What the results depend on, besides the ratings."""
+        return ()
+
+    def start(self, ratings: "Ratings") -> None:
+        """Set the workers going."""
+        raise NotImplementedError
+
+    def command(self) -> list[str]:
+        """The arguments of the command that gives what is on the screen."""
+        raise NotImplementedError
+
+    def clear(self) -> None:
+        """Forget the results of other ratings."""
+        for table in self.query(Table):
+            table.show(None)
+
+    def sync(self) -> None:
+        ratings, inputs = self.session.ratings, (self.session.ratings, *self.inputs())
+        if inputs != self._inputs:
+            if self._inputs and self._inputs[0] is not ratings:
+                self.clear()
+            self._inputs, self.status = inputs, []
+            self.tasks.cancel()
+            if ratings is not None:
+                self.start(ratings)
+        self._show_tabs()
+        self.show_status()
+
+    def forget_inputs(self) -> None:
+        """Start again when next in view."""
+        self._inputs = None
+
+    def on_screen_resume(self) -> None:
+        self.sync()
+        self.show_keys()
+
+    def on_resize(self) -> None:
+        self._show_tabs()
+        self.show_keys()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(event.widget, Panel):
+            self._close_search()
+        self.show_keys()
+
+    def note(self, message: str) -> None:
+        if message not in self.session.told:
+            self.session.told.add(message)
+            self.notify(clean(message), markup=False, timeout=8)
+
+    def set_status(self, *spans: tuple[str, str]) -> None:
+        self.status = list(spans)
+        self.show_status()
+
+    def show_status(self) -> None:
+        doing = self.session.doing or next(reversed(self.tasks.progress.values()), "")
+        is_cramped = len(doing) + sum(len(text) for text, _ in self.status) + 4 > self.size.width
+        if self.status and is_cramped and not self.session.doing:
+            doing = doing.rpartition(" ")[2] if doing.endswith("%") else "…" * bool(doing)
+        self._status.show([(" ", ""), *self.status], [(f" {doing} " if doing else "", ACCENT)])
+
+    def _show_tabs(self) -> None:
+        session = self.session
+        tabs = {f" {number} {name} ": name for number, name in enumerate(TABS, 1)}
+        about = [session.name]
+        if session.ratings is not None and self.size.width >= 110:
+            about.append(counted(len(session.ratings.users), "user"))
+        about.append(f"{session.knn.similarity} k={session.knn.k}")
+        left = [
+            (" recsure " * (self.size.width >= 90), "bold"),
+            *((t, "reverse" * (n == self.TAB)) for t, n in tabs.items()),
+        ]
+        right = " · ".join(about)[-max(self.size.width - 60, 33) :] if self.size.width >= 80 else ""
+        self._tabs.show(left, [(f"{right} ", FAINT)], {text: f"app.page('{name}')" for text, name in tabs.items()})
+
+    def described_keys(self) -> Iterator[tuple[str, Binding, Any]]:
+        """Each action that has words, with its key as shown and the node that runs it."""
+        seen = set()
+        for node, binding, _, _ in self.active_bindings.values():
+            if binding.tooltip and not binding.system and binding.action not in seen:
+                seen.add(binding.action)
+                yield self.app.get_key_display(binding), binding, node
+
+    def show_keys(self) -> None:
+        def spans(keys: list[tuple[str, str]]) -> Line:
+            return [span for key, word in keys for span in ((f" {key}", f"bold {ACCENT}"), (f" {word} ", ""))]
+
+        bindings = [(key, binding) for key, binding, _ in self.described_keys()]
+        keys = [(key, binding.description) for key, binding in sorted(bindings, key=lambda each: not each[1].show)]
+        last = [("?", "help"), ("q", "quit")]
+        keys = [each for each in keys if each not in last and not each[0].isdigit()]
+        while keys and sum(len(key) + len(word) + 3 for key, word in keys + last) > self.size.width:
+            keys.pop()
+        actions = {f" {each.description} ": f"app.simulate_key({each.key!r})" for _, each in bindings}
+        self._keys.show(spans(keys), spans(last), actions)
+
+    def action_search(self) -> None:
+        tables = [self.focused, *self.query(Table)]
+        self._searched = next((each for each in tables if isinstance(each, Table) and self.can_search(each)), None)
+        if self._searched:
+            with self._search.prevent(Input.Changed):
+                self._search.value = self._searched.arrangement.search
+            self.add_class("-searching")
+            self.set_focus(self._search)
+
+    def can_search(self, table: Table) -> bool:
+        return bool(table.searched)
+
+    def search(self, table: Table, text: str) -> None:
+        table.search(text)
+
+    @on(Input.Changed, "#search")
+    def _typed(self, event: Input.Changed) -> None:
+        if self._searched:
+            self.search(self._searched, event.value)
+
+    @on(Input.Submitted, "#search")
+    def _close_search(self) -> None:
+        if self.has_class("-searching"):
+            if self.focused is self._search:
+                self.set_focus(self._searched)
+            self.remove_class("-searching")
+
+    def action_back(self) -> None:
+        table = self._searched if self.focused is self._search else self.focused
+        if isinstance(table, Table) and (table.arrangement.search or self.focused is self._search):
+            self._close_search()
+            self.search(table, "")
+        else:
+            self.go_back()
+
+    def go_back(self) -> None:
+        """Esc, with no search to clear."""
+
+    def action_zoom(self) -> None:
+        if self.maximized:
+            self.minimize()
+        elif isinstance(self.focused, Panel):
+            self.maximize(self.focused, container=False)
+
+    def action_export(self) -> None:
+        table = next((each for each in (self.focused, *self.query(Table)) if isinstance(each, Table)), None)
+        ask_to_export(self, self.session, self.tasks, table)
+
+    def action_command(self) -> None:
+        command = self.session.command_line(self.command())
+        self.app.copy_to_clipboard(command)
+        self.app.push_screen(
+            Reading(
+                "The same as a command", (command, "bold"), "", "Sent to the clipboard, if your terminal allows it."
+            )
+        )
+
+    def action_help(self) -> None:
+        columns = {c.label: c.help for table in self.query(Table) for c in self.all_columns(table) if c.help}
+        keys = [f"{key}: {binding.tooltip}" for key, binding, _ in self.described_keys() if not key.isdigit()]
+        sections = {"Keys": [MOVING, *keys], "Columns": [f"{label}: {help}" for label, help in columns.items()]}
+        parts: list[Any] = [part for heading, lines in sections.items() for part in ("", (heading, f"bold {ACCENT}"), *lines)]
+        self.app.push_screen(Reading(f"Help: {self.TAB}", self.ABOUT, *parts))
+
+    def all_columns(self, table: Table) -> Any:
+        return table.columns

@@ -1,0 +1,217 @@
+"""Reliability: whether it really orders the predictions by their error, on this data."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+
+from recsure.neighbours.settings import PAPER_SIMILARITIES
+from recsure_tui.screens.page import Page
+from recsure_tui.screens.reliability_figures import Exhibit, exhibits
+from recsure_tui.session import Session, as_options
+from recsure_tui.tasks import describe
+from recsure_tui.text import percent, three, two
+from recsure_tui.widgets.chart import Chart, Figure
+from recsure_tui.widgets.panel import BAD
+from recsure_tui.widgets.sheet import Column, Sheet
+from recsure_tui.widgets.table import Table
+
+if TYPE_CHECKING:
+    from recsure import Ratings
+    from recsure.evaluation.study_views import Findings
+
+SUMMARY = (
+    Column("similarity", "similarity"),
+    Column(
+        "measure",
+        "measure",
+        10,
+        is_text=True,
+        help="paper is the reliability column; calibrated orders by the expected error.",
+    ),
+    Column(
+        "spearman",
+        "tracks error",
+        12,
+        three,
+        "Spearman's rank correlation of reliability with a small error: 0 is useless.",
+    ),
+    Column("mae_top_decile", "best tenth", 10, three, "the MAE of the most reliable tenth."),
+    Column("mae", "MAE", 6, three, "the mean error of all predictions."),
+    Column("mae_bottom_decile", "worst tenth", 11, three, "the MAE of the least reliable tenth."),
+    Column("coverage", "coverage", 8, percent, "the share of held-out ratings that get a prediction."),
+    Column("baseline_mae", "baseline", 8, three, "the MAE of user and item averages.", 90),
+    Column("rpi", "RPI", 6, two, "the reliability prediction improvement; it can be high for a useless measure.", 100),
+    Column("mean_reliability", "mean R", 6, two, "the mean reliability.", 110),
+    Column("s_median", "median S", 8, two, "the support that counts as middling.", 130),
+    Column("gamma", "γ", 5, two, "the exponent that makes the median variance middling.", 130),
+)
+
+
+class Reliability(Page):
+    TAB = "Reliability"
+    ABOUT = (
+        "Is reliability worth anything here? Held-out ratings are predicted, and each prediction's reliability is set "
+        "against its real error. Choose a similarity and measure above, and a chart on the left.\n"
+        "MAE and kept show what a threshold buys. values is a distribution, and errors a scatter of predictions. "
+        "support is the sum of the raters' similarities (S), and variance their disagreement (V). Every similarity is "
+        "measured with the first one's medians."
+    )
+    BINDINGS = [
+        Binding("left,h", "threshold(-1)", "lower", tooltip="Lower the threshold"),
+        Binding("right,l", "threshold(1)", "higher", tooltip="Raise the threshold"),
+        Binding("a", "apply", "apply to Explore", tooltip="Make this threshold Explore's minimum reliability"),
+    ]
+    AUTO_FOCUS = "#charts"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.summary = Table("Measures on held-out ratings", SUMMARY, "_place", "study")
+        self._list = Table("Charts", [Column("chart", "chart")], "chart", "charts", ["chart"])
+        self._charts = [Chart(id="first"), Chart(id="second")]
+        self._findings: list[Findings] = []
+        self._exhibits: dict[str, Exhibit] = {}
+        self._subject: Findings | None = None
+        self._thresholds: dict[tuple[str, str], int] = {}
+
+    def body(self) -> ComposeResult:
+        yield self.summary
+        yield Horizontal(self._list, Vertical(*self._charts))
+
+    def inputs(self) -> tuple[Any, ...]:
+        return replace(self.session.knn, sort="balanced", min_reliability=0), self.session.trial
+
+    def _similarities(self) -> list[str]:
+        knn = self.session.knn
+        return list(dict.fromkeys([knn.similarity, *(PAPER_SIMILARITIES if knn.centre == "mean" else ())]))
+
+    def start(self, ratings: "Ratings") -> None:
+        knn, settings, similarities = self.session.knn, self.session.trial, self._similarities()
+        self._findings, self._exhibits, self._subject, self._thresholds = [], {}, None, {}
+        self.clear()
+        self._draw()
+
+        def stages() -> Iterator[tuple[list["Findings"], str]]:
+            from recsure.evaluation.study import Study
+            from recsure.evaluation.trial import Trial, affordable
+
+            trial = Trial(ratings, affordable(ratings, settings))
+            papers = Study([replace(knn, similarity=each) for each in similarities], "paper").run(trial)
+            for run in ([next(papers)], Study([knn], "calibrated").run(trial), papers):
+                yield from ((found, trial.split_in_words) for found in run)
+
+        self._take(stages())
+
+    def _take(self, stages: Iterator[tuple[list["Findings"], str]]) -> None:
+        """Each finished stage is shown before the next begins."""
+        known = self._findings
+
+        def work() -> tuple[list["Findings"], str, Sheet] | None:
+            from recsure.evaluation.study_views import VIEWS
+
+            if (stage := next(stages, None)) is None:
+                return None
+            findings = known + stage[0]
+            return (
+                findings,
+                stage[1],
+                self.summary.prepared(VIEWS["summary"](findings).assign(_place=range(len(findings)))),
+            )
+
+        def show(stage: tuple[list["Findings"], str, Sheet] | None) -> None:
+            if stage:
+                self._findings = stage[0]
+                self.set_status((stage[1].capitalize(), ""))
+                self.summary.show(stage[2], select=self.summary.selected)
+                self._choose_subject()
+                self._take(stages)
+
+        def failed(error: Exception) -> None:
+            self.set_status((describe(error), BAD))
+            self.summary.show(self.summary.sheet, empty=describe(error))
+
+        self.tasks.start("study", work, show, failed)
+
+    @on(Table.Moved, "#study")
+    def _choose_subject(self) -> None:
+        if self.summary.selected is None:
+            return
+        subject = self._findings[self.summary.selected]
+        peers = [each for each in self._findings if each.measure == subject.measure]
+
+        def work() -> tuple[dict[str, Exhibit], Sheet]:
+            from pandas import DataFrame
+
+            made = {each.name: each for each in exhibits(subject, peers)}
+            return made, self._list.prepared(DataFrame({"chart": list(made)}, dtype=object))
+
+        def show(made: tuple[dict[str, Exhibit], Sheet]) -> None:
+            self._exhibits, self._subject = made[0], subject
+            self._list.show(
+                made[1],
+                f"{subject.similarity} · {subject.measure}",
+                "Too few predictions to study.",
+                self._list.selected,
+            )
+            self._draw()
+
+        self.tasks.start("charts", work, show)
+
+    def _place(self, exhibit: Exhibit, step: int = 0) -> int:
+        """Where the threshold stands on the exhibit's curve, after a step."""
+        assert exhibit.curve and self._subject
+        key = f"{self._subject.similarity} {self._subject.measure}", exhibit.curve.factor
+        place = self._thresholds[key] = max(
+            0, min(self._thresholds.get(key, exhibit.curve.middle) + step, len(exhibit.curve.points) - 1)
+        )
+        return place
+
+    @on(Table.Moved, "#charts")
+    def _draw(self) -> None:
+        """The selected chart and, where there is room, the one after it."""
+        names = list(self._exhibits)
+        for offset, chart in enumerate(self._charts):
+            figure = Figure("", "")
+            if self._list.selected in names:
+                exhibit = self._exhibits[names[(names.index(self._list.selected) + offset) % len(names)]]
+                figure = (
+                    exhibit.curve.figure(self._place(exhibit), exhibit.of_share)
+                    if exhibit.curve
+                    else exhibit.still or figure
+                )
+            chart.show(figure)
+
+    def action_threshold(self, step: int) -> None:
+        if (exhibit := self._exhibits.get(self._list.selected)) and exhibit.curve:
+            self._place(exhibit, step)
+            self._draw()
+
+    def action_apply(self) -> None:
+        exhibit, subject, knn = self._exhibits.get(self._list.selected), self._subject, self.session.knn
+        if not (exhibit and subject and exhibit.curve and exhibit.curve.factor == "reliability"):
+            self.notify("Choose the chart 'reliability: MAE' first, and move its threshold with ← and →.")
+        elif (subject.similarity, subject.measure) != (knn.similarity, "paper"):
+            self.notify(f"Explore filters by the paper's measure under {knn.similarity}: select that row first.")
+        else:
+            threshold = exhibit.curve.points[self._place(exhibit)]["threshold"]
+            self.session.change(knn=replace(knn, min_reliability=threshold))
+            self.call_later(self.app.run_action, "page('Explore')")
+
+    def go_back(self) -> None:
+        if self.tasks.is_busy("study"):
+            self.tasks.cancel("study")
+            self.set_status(("Cancelled. The finished rows stay; coming back to this screen starts again.", ""))
+            self.forget_inputs()
+
+    def command(self) -> list[str]:
+        knn = replace(self.inputs()[0], similarity="pearson", seed=0)
+        return [
+            "reliability",
+            f"--similarity={','.join(self._similarities())}",
+            *as_options(knn),
+            *as_options(self.session.trial),
+        ]

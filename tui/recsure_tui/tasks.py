@@ -1,0 +1,109 @@
+"""Engine calls in worker threads. A worker never touches a widget: it posts its answer, and stale ones are dropped."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from textual.dom import DOMNode
+
+from recsure.errors import CancelledError, InputError
+from recsure.work import Job
+
+T = TypeVar("T")
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    return "Out of memory" if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
+
+
+@dataclass(eq=False)
+class _Request:
+    work: Callable[[], Any]
+    then: Callable[[Any], None]
+    failed: Callable[[Exception], None]
+    job: Job | None = None
+
+
+class Tasks:
+    """Each named lane runs one request at a time, and only its latest request is ever answered."""
+
+    def __init__(
+        self,
+        owner: DOMNode,
+        threads: int = 1,
+        on_progress: Callable[[], None] = lambda: None,
+        on_note: Callable[[str], None] = lambda note: None,
+    ) -> None:
+        self._owner, self._threads, self._on_progress, self._on_note = owner, threads, on_progress, on_note
+        self._latest: dict[str, _Request] = {}
+        self._running: dict[str, _Request] = {}
+        self.progress: dict[str, str] = {}  # what each lane is doing, if it has said
+
+    def start(
+        self,
+        lane: str,
+        work: Callable[[], T],
+        then: Callable[[T], None],
+        failed: Callable[[Exception], None] | None = None,
+    ) -> None:
+        self.cancel(lane)
+        self._latest[lane] = _Request(work, then, failed or self._complain)
+        self._launch(lane)
+
+    def cancel(self, *lanes: str) -> None:
+        """These lanes, or all."""
+        for lane in lanes or list(self._latest):
+            if (request := self._latest.pop(lane, None)) and request.job:
+                request.job.cancel()
+            if self.progress.pop(lane, None):
+                self._on_progress()
+
+    def is_busy(self, *lanes: str) -> bool:
+        return any(lane in self._latest for lane in lanes or self._latest)
+
+    def _complain(self, error: Exception) -> None:
+        self._on_note(describe(error))
+
+    def _launch(self, lane: str) -> None:
+        if lane in self._running or lane not in self._latest:
+            return
+        request = self._running[lane] = self._latest[lane]
+        post, last = self._owner.call_later, [time.monotonic()]
+
+        def report(doing: str, share: float | None) -> None:
+            if share is None or time.monotonic() > last[0] + 0.15:
+                last[0] = time.monotonic()
+                post(self._report, lane, request, f"{doing}…" if share is None else f"{doing}: {share:.0%}")
+
+        def run(job: Job) -> None:
+            answer: Callable[[], None] | None = None
+            try:
+                with job.running():
+                    answer = partial(request.then, request.work())
+            except CancelledError:
+                pass
+            except Exception as error:
+                answer = partial(request.failed, error)
+            except SystemExit:  # from a user's own model
+                answer = partial(request.failed, InputError("The work called exit()"))
+            post(self._deliver, lane, request, answer)
+
+        request.job = Job(self._threads, report, partial(post, self._on_note))
+        self._owner.run_worker(partial(run, request.job), lane, description=lane, thread=True, exit_on_error=False)
+
+    def _report(self, lane: str, request: _Request, doing: str) -> None:
+        if self._latest.get(lane) is request:
+            self.progress[lane] = doing
+            self._on_progress()
+
+    def _deliver(self, lane: str, request: _Request, answer: Callable[[], None] | None) -> None:
+        del self._running[lane]
+        if self._latest.get(lane) is request:
+            self.cancel(lane)
+            if answer:
+                answer()
+        self._launch(lane)

@@ -1,0 +1,105 @@
+"""A framed panel that repaints only the lines that changed, which is what keeps the app quick over SSH."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from rich.cells import cell_len, chop_cells
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from recsure_tui.text import clean, fit
+
+Span = tuple[str, str]  # text and a Rich style; never markup
+Line = Sequence[Span]
+
+GOOD, FAIR, BAD, FAINT, ACCENT = "green", "yellow", "red", "dim", "cyan"
+
+
+@lru_cache(maxsize=256)
+def _style(base: Style, name: str) -> Style:
+    return base + Style.parse(name)
+
+
+def as_strip(line: Line, width: int, base: Style) -> Strip:
+    segments = [Segment(clean(text), _style(base, style or "none")) for text, style in line if text]
+    return Strip(segments).adjust_cell_length(width, base).simplify()
+
+
+def wrapped(text: str, width: int, style: str = "") -> list[Line]:
+    lines: list[str] = []
+    for paragraph in text.splitlines():
+        lines.append("")
+        for word in (part for each in paragraph.split(" ") for part in chop_cells(each, max(width, 2))):
+            if lines[-1] and cell_len(f"{lines[-1]} {word}") > width:
+                lines.append("")
+            lines[-1] += f" {word}" if lines[-1] else word
+    return [[(line, style)] for line in lines]
+
+
+class Panel(Widget):
+    """Subclasses give `lines`, and call `redraw` when those may have changed. Focus shows as a heavy frame."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, title: str = "", id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.title = title
+        self._drawn: list[Line] = []
+        self._has_frame_focus = False
+
+    def lines(self, width: int, height: int) -> Sequence[Line]:
+        raise NotImplementedError
+
+    def footnote(self) -> str:
+        return ""
+
+    def redraw(self) -> None:
+        before, self._drawn = self._drawn, self._framed(*self.size)
+        changed = [y for y, line in enumerate(self._drawn) if y >= len(before) or before[y] != line]
+        if changed:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+
+    def _framed(self, width: int, height: int) -> list[Line]:
+        if width < 6 or height < 2:
+            return []
+        marks, style = ("┏┓┗┛━┃", ACCENT) if self._has_frame_focus else ("╭╮╰╯─│", "")
+        inner = width - 2
+
+        def edge(left: str, label: str, right: str, at_end: bool) -> Line:
+            label = f" {fit(clean(label), inner - 2).rstrip()} " if label else ""
+            rule = marks[4] * (inner - cell_len(label))
+            return [
+                (left + rule * at_end, style),
+                (label, "" if at_end else "bold"),
+                (rule * (not at_end) + right, style),
+            ]
+
+        body = [*self.lines(inner, height - 2), *[()] * height][: height - 2]
+        return [
+            edge(marks[0], self.title, marks[1], at_end=False),
+            *([(marks[5], style), *line, (marks[5], style)] for line in body),
+            edge(marks[2], self.footnote(), marks[3], at_end=True),
+        ]
+
+    def render_line(self, y: int) -> Strip:
+        width, base = self.size.width, self.rich_style
+        if y >= len(self._drawn):
+            return Strip.blank(width, base)
+        line = self._drawn[y]
+        if y in (0, len(self._drawn) - 1):
+            return as_strip(line, width, base)
+        return Strip.join([as_strip(line[:-1], width - 1, base), as_strip(line[-1:], 1, base)]).simplify()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_focus(self) -> None:
+        self._has_frame_focus = True
+        self.redraw()
+
+    def on_blur(self) -> None:
+        self._has_frame_focus = False
+        self.redraw()

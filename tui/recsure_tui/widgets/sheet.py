@@ -1,0 +1,91 @@
+"""What a table shows: columns, and a DataFrame's rows in a chosen order. Sheets are made in workers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from recsure_tui.text import is_missing, plain
+from recsure_tui.widgets.panel import Line
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of the frame. A width of 0 takes the room that is left; `room` is the table width it needs to appear."""
+
+    key: str
+    label: str
+    width: int = 0
+    show: Callable[[Any], str] = plain
+    help: str = ""
+    room: int = 0
+    draw: Callable[[Row, int], Line] | None = None  # for a cell that is more than one value in plain text
+    is_text: bool = False
+
+    @property
+    def is_left(self) -> bool:
+        return self.is_text or not self.width
+
+
+def item_name(row: Row) -> str:
+    return plain(row["item" if is_missing(row["title"]) else "title"])
+
+
+ITEM = Column("title", "item", draw=lambda row, width: [(item_name(row), "")])
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    sort: str | None = None
+    descending: bool = False
+    search: str = ""
+
+
+class Sheet:
+    def __init__(self, frame: "DataFrame", arrangement: Arrangement, searched: Sequence[str] = ()) -> None:
+        self.source, self.arrangement = frame, arrangement
+        if searched and arrangement.search:
+            frame = _matching(frame, searched, arrangement.search)
+        if arrangement.sort in frame:
+            frame = frame.sort_values(
+                arrangement.sort, ascending=not arrangement.descending, kind="stable", key=_sort_key(frame)
+            )
+        self.frame = frame
+        self._columns = {name: column.to_numpy() for name, column in frame.items()}
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._columns
+
+    def row(self, number: int) -> Row:
+        return {name: column.item(number) for name, column in self._columns.items()}
+
+    def find(self, key: str, value: Any) -> int | None:
+        found = (self._columns[key] == value).nonzero()[0]
+        return int(found[0]) if len(found) else None
+
+
+def _matching(frame: "DataFrame", keys: Sequence[str], text: str) -> "DataFrame":
+    """Rows that hold every word, an exact match first."""
+    columns = [frame[key].astype("string").fillna("") for key in keys]
+    found = columns[0].notna()
+    for word in text.split():
+        found &= sum(column.str.contains(word, case=False, regex=False).astype(int) for column in columns) > 0
+    return frame[found].iloc[(columns[0][found] != text.strip()).to_numpy(bool).argsort(kind="stable")]
+
+
+def _sort_key(frame: "DataFrame") -> Callable[[Any], Any]:
+    def key(column: Any) -> Any:
+        from recsure.data.ids import id_order
+
+        if column.dtype.kind != "O":
+            return column
+        return id_order(column.fillna(frame["item"]) if column.name == "title" else column)
+
+    return key
