@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from recsure.cluster import Cluster as Cluster
     from recsure.data.profiles import Profiles as Profiles
     from recsure.data.ratings import Ratings as Ratings
     from recsure.data.reading.load import load as load
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Cluster": "cluster",
     "Evidence": "neighbours.evidence",
     "Factor": "reliability.framework",
     "InputError": "errors",

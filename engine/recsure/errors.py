@@ -24,3 +24,9 @@ class AmbiguousInputError(InputError):
 
 class CancelledError(Exception):
     """The job was cancelled."""
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    return "Out of memory" if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"

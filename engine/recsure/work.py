@@ -1,4 +1,4 @@
-"""Blocks of work on an Executor, with progress and cancellation."""
+"""Blocks of work on threads or a cluster, with progress and cancellation."""
 
 import logging
 import os
@@ -9,8 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, Protocol, TypeVar
 
 from recsure.errors import CancelledError, InputError
 
@@ -19,6 +19,12 @@ Block = TypeVar("Block")
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Remote(Protocol):
+    def map(self, function: Callable[[Any, Any], Any], shared: Any, blocks: Sequence[Any]) -> Iterator[Any]: ...
+
+    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Job:
     threads: int = CORES
     on_progress: Callable[[str, float | None], None] = lambda doing, share: None
     on_note: Callable[[str], object] = logging.getLogger("recsure").warning
+    cluster: Remote | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
 
     @contextmanager
@@ -70,19 +77,64 @@ def progress(doing: str, share: float | None = None) -> None:
 def map_blocks(
     function: Callable[[Shared, Block], Result], shared: Shared, blocks: Sequence[Block], doing: str = ""
 ) -> Iterator[Result]:
-    """Yield function(shared, block) for each block, in order, computing only a few blocks ahead."""
-    job = current()
-    results = _pooled(function, shared, blocks, job) if job.threads > 1 and len(blocks) > 1 else None
-    for done, block in enumerate(blocks):
-        checkpoint()
-        if doing:
-            job.on_progress(doing, done / len(blocks))
-        yield next(results) if results else function(shared, block)
+    """Yield function(shared, block) for each block, in order, computing only a few blocks ahead.
+
+    All three can be pickled, and the function changes nothing that it is given, so it can run anywhere.
+    """
+    cluster = current().cluster if len(blocks) > 1 else None
+    results = cluster.map(function, shared, blocks) if cluster else _pooled(partial(function, shared), blocks)
+    return _reported(results, len(blocks), doing)
+
+
+def map_large(function: Callable[[Shared, Block], Result], shared: Shared, parts: Sequence[Block]) -> Iterator[Result]:
+    """As `map_blocks`, for parts that have blocks of their own, such as folds. On one machine they take turns."""
+    cluster = current().cluster if len(parts) > 1 else None
+    return _reported(
+        cluster.map(function, shared, parts) if cluster else map(partial(function, shared), parts), len(parts)
+    )
 
 
 def each_in_place(function: Callable[[Block], None], blocks: Sequence[Block], doing: str = "") -> None:
-    """For blocks that write into shared arrays."""
-    deque(map_blocks(lambda _, block: function(block), None, blocks, doing), maxlen=0)
+    """For blocks that write into shared arrays, and so stay on this machine."""
+    deque(_reported(_pooled(function, blocks), len(blocks), doing), maxlen=0)
+
+
+def _reported(results: Iterator[Result], count: int, doing: str = "") -> Iterator[Result]:
+    for done in range(count):
+        checkpoint()
+        if doing:
+            progress(doing, done / count)
+        yield next(results)
+
+
+def _pooled(function: Callable[[Block], Result], blocks: Sequence[Block]) -> Iterator[Result]:
+    job = current()
+    if job.threads == 1 or len(blocks) == 1:
+        yield from map(function, blocks)
+        return
+
+    def run(block: Block) -> Result:
+        with replace(job, threads=1, cluster=None).running():
+            checkpoint()
+            return function(block)
+
+    pool = ThreadPoolExecutor(job.threads, thread_name_prefix="recsure")
+    try:
+        yield from in_order(partial(pool.submit, run), Future.result, blocks, 2 * job.threads)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_order(
+    submit: Callable[[Block], Any], result: Callable[[Any], Result], blocks: Sequence[Block], most_ahead: int
+) -> Iterator[Result]:
+    ahead: deque[Any] = deque()
+    for block in blocks:
+        ahead.append(submit(block))
+        if len(ahead) > most_ahead:
+            yield result(ahead.popleft())
+    while ahead:
+        yield result(ahead.popleft())
 
 
 def one_thread(library: str) -> AbstractContextManager[Any]:
@@ -106,24 +158,3 @@ def require_memory(size: float, what: str) -> None:
             f"{what} would need about {size / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} GiB are free. "
             "Ask for less, or thin the data with --min-user-ratings and --min-item-ratings"
         )
-
-
-def _pooled(
-    function: Callable[[Shared, Block], Result], shared: Shared, blocks: Sequence[Block], job: Job
-) -> Iterator[Result]:
-    def run(block: Block) -> Result:
-        with replace(job, threads=1).running():
-            checkpoint()
-            return function(shared, block)
-
-    pool = ThreadPoolExecutor(job.threads, thread_name_prefix="recsure")
-    ahead: deque[Future[Result]] = deque()
-    try:
-        for block in blocks:
-            ahead.append(pool.submit(run, block))
-            if len(ahead) > 2 * job.threads:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)

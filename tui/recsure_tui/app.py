@@ -13,7 +13,7 @@ from textual.screen import Screen
 
 import recsure
 from recsure.data.options import ReadOptions
-from recsure.errors import AmbiguousInputError
+from recsure.errors import AmbiguousInputError, describe
 from recsure_tui.screens.browser import Browser
 from recsure_tui.screens.compare import Compare
 from recsure_tui.screens.data import Data
@@ -22,7 +22,7 @@ from recsure_tui.screens.explore import Explore
 from recsure_tui.screens.page import TABS, Page
 from recsure_tui.screens.reliability import Reliability
 from recsure_tui.session import Session
-from recsure_tui.tasks import Tasks, describe
+from recsure_tui.tasks import Tasks
 from recsure_tui.text import clean, fit
 
 
@@ -45,7 +45,7 @@ class RecsureApp(App[str]):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.animation_level, self.theme = session, "none", "ansi-dark"
-        self.tasks = Tasks(self, session.threads, self._show_progress, self._note)
+        self.tasks = Tasks(self, session.job, self._show_progress, self._note)
         session.on_change, session.open = self._sync, self.open
         for page in (Explore, Compare, Reliability, Data):
             self.add_mode(page.TAB, partial(page, session))
@@ -90,7 +90,9 @@ class RecsureApp(App[str]):
     def _ask(self, data: str, reading: ReadOptions, error: Exception) -> None:
         """Offer the readings of an ambiguous file. Any other fault in the first file ends the app."""
         self.session.change(doing="")
-        give_up: Callable[[], None] = partial(self.exit, describe(error), 2) if self.session.ratings is None else lambda: None
+        give_up: Callable[[], None] = (
+            partial(self.exit, describe(error), 2) if self.session.ratings is None else lambda: None
+        )
         choices: dict[str, Callable[[], None]] = {}
         preview: Iterable[Iterable[str]] = ()
         if isinstance(error, AmbiguousInputError):

@@ -4,8 +4,9 @@ import json
 import os
 import re
 import shutil
+import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -29,18 +30,25 @@ Writer = Callable[[Iterable["DataFrame"]], Iterator[str]]
 
 def write(frames: Iterable["DataFrame"], format: str, out: TextIO) -> None:
     """Write the parts of one table as they come."""
-    writers: dict[str, Writer] = {"csv": partial(_csv, to_terminal=out.isatty()), "json": _json, "markdown": _markdown}
+    writers: dict[str, Writer] = {"csv": partial(_csv, is_exact=_is_file(out)), "json": _json, "markdown": _markdown}
     out.writelines(writers.get(format, aligned)(frames))
 
 
-def _csv(frames: Iterable["DataFrame"], to_terminal: bool) -> Iterator[str]:
+def _is_file(out: TextIO) -> bool:
+    """Anything else, a pipe included, may end in a terminal, and gets no control characters."""
+    with suppress(OSError):
+        return stat.S_ISREG(os.fstat(out.fileno()).st_mode)
+    return False
+
+
+def _csv(frames: Iterable["DataFrame"], is_exact: bool) -> Iterator[str]:
     def as_text(column: Any) -> Any:
         if column.dtype.kind != "O":
             return column
         text = column.astype("string")
         is_formula = text.str.match(FORMULA) & ~text.str.fullmatch(PLAIN_NUMBER)
         text = text.mask(is_formula.fillna(False), "'" + text)
-        return text.map(clean, na_action="ignore") if to_terminal else text
+        return text if is_exact else text.map(clean, na_action="ignore")
 
     for number, frame in enumerate(frames):
         safe = frame.assign(**{name: as_text(column) for name, column in frame.items()})

@@ -10,7 +10,7 @@ from recsure.data.options import SEPARATOR_NAMES, ReadOptions
 from recsure.evaluation.settings import TrialSettings
 from recsure.neighbours.settings import KnnSettings
 from recsure.settings import Settings, shown, spelled
-from recsure.work import CORES
+from recsure.work import Job
 from recsure_tui.text import clean
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Session:
     reading: ReadOptions = field(default_factory=ReadOptions)
     knn: KnnSettings = field(default_factory=KnnSettings)
     trial: TrialSettings = field(default_factory=TrialSettings)
-    threads: int = CORES
+    job: Job = field(default_factory=Job)
     ranker: str = ""  # the SPEC that orders Explore's list, if it is not kNN
     ratings: "Ratings | None" = None
     guest: dict[str, float] = field(default_factory=dict)  # replaced, never altered

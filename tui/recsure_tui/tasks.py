@@ -8,16 +8,10 @@ from typing import Any, TypeVar
 
 from textual.dom import DOMNode
 
-from recsure.errors import CancelledError, InputError
+from recsure.errors import CancelledError, InputError, describe
 from recsure.work import Job
 
 T = TypeVar("T")
-
-
-def describe(error: BaseException) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    return "Out of memory" if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
 
 
 @dataclass(eq=False)
@@ -29,16 +23,19 @@ class _Request:
 
 
 class Tasks:
-    """Each named lane runs one request at a time, and only its latest request is ever answered."""
+    """Each named lane runs one request at a time, and only its latest request is ever answered.
+
+    `job` says where the work runs.
+    """
 
     def __init__(
         self,
         owner: DOMNode,
-        threads: int = 1,
+        job: Job | None = None,
         on_progress: Callable[[], None] = lambda: None,
         on_note: Callable[[str], None] = lambda note: None,
     ) -> None:
-        self._owner, self._threads, self._on_progress, self._on_note = owner, threads, on_progress, on_note
+        self._owner, self._job, self._on_progress, self._on_note = owner, job or Job(threads=1), on_progress, on_note
         self._latest: dict[str, _Request] = {}
         self._running: dict[str, _Request] = {}
         self.progress: dict[str, str] = {}  # what each lane is doing, if it has said
@@ -92,7 +89,7 @@ class Tasks:
                 answer = partial(request.failed, InputError("The work called exit()"))
             post(self._deliver, lane, request, answer)
 
-        request.job = Job(self._threads, report, partial(post, self._on_note))
+        request.job = Job(self._job.threads, report, partial(post, self._on_note), self._job.cluster)
         self._owner.run_worker(partial(run, request.job), lane, description=lane, thread=True, exit_on_error=False)
 
     def _report(self, lane: str, request: _Request, doing: str) -> None:

@@ -1,6 +1,5 @@
 """Tables that describe ratings."""
 
-
 import numpy as np
 import pandas as pd
 

@@ -1,7 +1,8 @@
 """Compare recommenders on held-out ratings."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -9,10 +10,10 @@ import pandas as pd
 from recsure import work
 from recsure.data.ratings import Ratings
 from recsure.data.reading.load import Data, load
-from recsure.errors import CancelledError, InputError
+from recsure.errors import CancelledError, InputError, describe
 from recsure.evaluation.entries import Entry, line_up
 from recsure.evaluation.outcome import Outcome, table
-from recsure.evaluation.scoring import mean_accuracy, score_fold
+from recsure.evaluation.scoring import Scores, mean_accuracy, score_fold
 from recsure.evaluation.settings import TrialSettings
 from recsure.evaluation.trial import Trial
 from recsure.neighbours.settings import KnnSettings
@@ -58,10 +59,10 @@ class Comparison:
     def run(self, ratings: Ratings | Data) -> pd.DataFrame:
         trial = Trial(ratings if isinstance(ratings, Ratings) else load(ratings), self._settings, self._test)
         try:
-            for each in self._entries:
-                self.outcomes += evaluate([each], trial, self._settings.at)
-                if self.outcomes[-1].note:
-                    work.note(f"{each.name} {self.outcomes[-1].note}")
+            for (outcome,) in evaluate([[each] for each in self._entries], trial, self._settings.at):
+                self.outcomes.append(outcome)
+                if outcome.note:
+                    work.note(f"{outcome.entry.name} {outcome.note}")
         except KeyboardInterrupt:
             raise Interrupted(table(self.outcomes, trial, self._against, self._settings.at)) from None
         return table(self.outcomes, trial, self._against, self._settings.at)
@@ -77,26 +78,42 @@ def sort_options(options: Mapping[str, Any]) -> tuple[TrialSettings, Any, dict[s
     return TrialSettings.of(**trial | ({} if test is None else {"test": "the given ratings"})), test, knn
 
 
-def evaluate(entries: Sequence[Entry], trial: Trial, cutoffs: Sequence[int]) -> list[Outcome]:
-    """Score entries side by side. A failure becomes their outcome, so that it costs nobody else's."""
-    folds = []
+def evaluate(groups: Sequence[Sequence[Entry]], trial: Trial, cutoffs: Sequence[int]) -> Iterator[list[Outcome]]:
+    """The outcomes of each group in turn. A group's entries meet each block together, and so can share its neighbours.
+
+    A failure becomes the outcome of its group, and costs no other.
+    """
+    parts = [(place, number) for place in range(len(groups)) for number in range(trial.count)]
+    results = work.map_large(_on_fold, (groups, trial, cutoffs), parts)
+    for entries in groups:
+        folds = list(islice(results, trial.count))
+        if failure := next((fold for fold in folds if isinstance(fold, str)), ""):
+            yield [Outcome(each, cutoffs, failure=failure) for each in entries]
+        else:
+            by_entry = zip(*filter(None, folds), strict=True)
+            yield [Outcome(each, cutoffs, scores) for each, scores in zip(entries, by_entry, strict=True)]
+
+
+def _on_fold(
+    shared: tuple[Sequence[Sequence[Entry]], Trial, Sequence[int]], part: tuple[int, int]
+) -> list[Scores] | str:
+    (groups, trial, cutoffs), (place, number) = shared, part
+    doing = groups[place][0].name + (f", fold {number + 1} of {trial.count}" if trial.count > 1 else "")
+    work.progress(doing)
+    if not len((fold := trial.fold(number)).users):
+        return []
     try:
-        for number, fold in enumerate(trial.folds(), 1):
-            doing = entries[0].name + (f", fold {number} of {trial.count}" if trial.count > 1 else "")
-            work.progress(doing)
-            models = [each.fitted(fold, trial.thresholds) for each in entries]
-            folds.append(score_fold(models, fold, cutoffs, trial.thresholds, doing))
+        models = [each.fitted(fold, trial.thresholds) for each in groups[place]]
+        return score_fold(models, fold, cutoffs, trial.thresholds, doing)
     except CancelledError:
         raise
     except Exception as error:
-        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        return [Outcome(each, cutoffs, failure=cause) for each in entries]
-    return [Outcome(each, cutoffs, scores) for each, scores in zip(entries, zip(*folds, strict=True), strict=True)]
+        return describe(error)
 
 
 def accuracy(model: Entry, trial: Trial) -> dict[str, float]:
     """MAE, the baseline's MAE, RMSE and coverage, without ranking anything."""
-    (outcome,) = evaluate([model], trial, cutoffs=())
+    (outcome,) = next(evaluate([[model]], trial, cutoffs=()))
     if outcome.failure:
         raise InputError(outcome.failure)
     return mean_accuracy(outcome.folds)

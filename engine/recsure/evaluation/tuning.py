@@ -50,9 +50,9 @@ def tune(
     outer = Trial(ratings if isinstance(ratings, Ratings) else load(ratings), settings, test)
     inner = Trial(outer.fold(0).train, replace(settings, test=None, seed=settings.seed + 1))
     outcomes: list[Outcome] = []
-    for done, group in enumerate(groups):
+    for done, group in enumerate(evaluate(groups, inner, settings.at), 1):
         work.progress("Tuning", done / len(groups))
-        outcomes += reversed(evaluate(group, inner, settings.at))
+        outcomes += reversed(group)
     sign = 1 if by in LOWER_IS_BETTER else -1
     scores = pd.Series([sign * outcome.rows[settings.at[0]][by] for outcome in outcomes])
     if scores.isna().all():
@@ -60,7 +60,7 @@ def tune(
             outcomes[0].failure or f"{recommender} has no {by} on the validation ratings. Choose another --by"
         )
     outcomes = [outcomes[place] for place in scores.sort_values(kind="stable").index]
-    winner = evaluate([outcomes[0].entry], outer, settings.at)
+    winner = next(evaluate([[outcomes[0].entry]], outer, settings.at))
     stages = {"validation": table(outcomes, inner, None, settings.at), "test": table(winner, outer, None, settings.at)}
     return pd.concat([rows.assign(stage=stage) for stage, rows in stages.items()], ignore_index=True)
 

@@ -43,7 +43,10 @@ class Bpr(Builtin[BprSettings], Scorer):
         users, items = factor_rows(len(rated), settings.factors), factor_rows(rated.width, settings.factors)
         for factors, rows in ((users, learners), (items, offered)):
             factors[rows, : settings.factors] = random.normal(0, 0.1, (len(rows), settings.factors))
-        bias, rates = np.zeros(rated.width, np.float32), np.array([settings.rate, settings.reg, settings.bias_reg], np.float32)
+        bias, rates = (
+            np.zeros(rated.width, np.float32),
+            np.array([settings.rate, settings.reg, settings.bias_reg], np.float32),
+        )
         steps = settings.iterations * len(ratings) if len(learners) else 0
         visit = min(VISIT, 1 + len(ratings) // 10_000)
         for done in range(0, steps, BLOCK_STEPS):

@@ -77,7 +77,15 @@ class Hkv(Builtin[HkvSettings], Scorer):
 
 @kernel
 def _refine(
-    weights: Arrays, first: int, end: int, alpha: np.float32, steps: int, other: Array, own: Array, room: Array, width: Width
+    weights: Arrays,
+    first: int,
+    end: int,
+    alpha: np.float32,
+    steps: int,
+    other: Array,
+    own: Array,
+    room: Array,
+    width: Width,
 ) -> None:
     """Conjugate gradients on (I + Σ alpha·w·y·yᵀ) x = Σ (1 + alpha·w)·w·y, over each row's rated cells."""
     starts, index, values = weights

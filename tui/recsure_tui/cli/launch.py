@@ -10,16 +10,15 @@ import click
 from recsure.data.options import ReadOptions
 from recsure.evaluation.settings import TrialSettings
 from recsure.neighbours.settings import KnnSettings
-from recsure.work import CORES
 from recsure_tui.cli.data import inspect
-from recsure_tui.cli.request import Request, common_options, options_of, say
+from recsure_tui.cli.request import PATH, Request, common_options, options_of, say
 from recsure_tui.session import Session
 
 
 @click.command(
     hidden=True,
     params=[
-        click.Argument(["data"], default="sample:films"),
+        click.Argument(["data"], type=PATH, default="sample:films"),
         *options_of(KnnSettings),
         *options_of(TrialSettings),
         *common_options(),
@@ -33,7 +32,7 @@ def app(**values: Any) -> None:
         reading=ReadOptions.of(**request.given(ReadOptions)),
         knn=KnnSettings.of(**request.given(KnnSettings)),
         trial=TrialSettings.of(**request.given(TrialSettings)),
-        threads=request["threads"] or CORES,
+        job=request.job,
     )
     if not (sys.stdout.isatty() and sys.stderr.isatty() and _take_keyboard(session.data == "-")):
         assert inspect.callback

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 Command = Callable[..., Any]
 
 MOST_THREADS = 256
+PATH = click.Path(readable=False)  # for shell completion only: reading has its own messages
 
 
 def options_of(group: type[Settings], without: Collection[str] = ()) -> list[click.Parameter]:
@@ -33,8 +35,8 @@ def options_of(group: type[Settings], without: Collection[str] = ()) -> list[cli
         if setting.default is False:
             options.append(click.Option(names, is_flag=True, default=None, help=setting.help))
         else:
-            metavar = "|".join(setting.choices) or setting.metavar
-            options.append(click.Option(names, metavar=metavar, help=setting.help + default))
+            kind = click.Choice(setting.choices, case_sensitive=False) if setting.choices else None
+            options.append(click.Option(names, type=PATH if setting.metavar == "FILE" else kind, metavar=None if kind else setting.metavar, help=setting.help + default))
     return [option for option in options if option.name not in (*without, "seed")]
 
 
@@ -43,6 +45,7 @@ def common_options() -> list[click.Parameter]:
         *options_of(ReadOptions),
         click.Option(["--seed"], type=click.IntRange(0), metavar="N", help="Seed of everything random. [default: 0]"),
         click.Option(["--threads"], type=click.IntRange(1, MOST_THREADS), metavar="N", help="[default: every core]"),
+        click.Option(["--scheduler"], metavar="ADDRESS", help="Run on the Dask cluster at this address."),
     ]
 
 
@@ -93,13 +96,20 @@ class Request:
     def check_target(self, path: Path) -> None:
         export.check_target(path, self._inputs)
 
+    @cached_property
+    def job(self) -> Job:
+        cluster = recsure.Cluster(self["scheduler"]) if self.values.get("scheduler") else None
+        return Job(self.values.get("threads") or CORES, self._progress, self.note, cluster)
+
     @contextmanager
     def running(self) -> Iterator[None]:
-        with Job(self.values.get("threads") or CORES, self._progress, self.note).running():
+        with self.job.running():
             try:
                 yield
             finally:
                 self._clear_progress()
+                if self.job.cluster:
+                    self.job.cluster.close()
 
     def note(self, message: str) -> None:
         if message not in self._said:
@@ -147,7 +157,7 @@ def command(*parameters: click.Parameter, writes: bool = True) -> Callable[[Call
             with request.running():
                 function(request)
 
-        every = [click.Argument(["data"]), *parameters, *common_options(), *(output_options() if writes else [])]
+        every = [click.Argument(["data"], type=PATH), *parameters, *common_options(), *(output_options() if writes else [])]
         return click.Command(function.__name__, callback=run, params=every, help=function.__doc__)
 
     return make

@@ -5,7 +5,7 @@ from click import Option
 
 import recsure
 from recsure.neighbours.settings import KnnSettings
-from recsure_tui.cli.request import Request, command, options_of
+from recsure_tui.cli.request import PATH, Request, command, options_of
 
 USER = Option(["--user"], required=True, metavar="ID", help="The user.")
 CALIBRATED = Option(["--calibrated"], is_flag=True, help="Add the expected error, an 80% range, p_like and p_dislike.")
@@ -25,7 +25,7 @@ def neighbours(request: Request) -> None:
 
 @command(
     Option(["--user"], metavar="ID", help="The user."),
-    Option(["--profile"], metavar="FILE", help="A guest: a file of item,rating rows."),
+    Option(["--profile"], type=PATH, metavar="FILE", help="A guest: a file of item,rating rows."),
     Option(["--all"], is_flag=True, help="Every user."),
     Option(["-n"], type=click.IntRange(1), default=10, metavar="N", help="Items per user. [default: 10]"),
     Option(["-r", "--recommender"], metavar="SPEC", help="Rank with this recommender; the figures stay kNN's."),
@@ -55,7 +55,7 @@ def recommend(request: Request) -> None:
         request.write(model.recommend(user, request["n"], **options))
 
 
-@command(Option(["--pairs"], required=True, metavar="FILE", help="A file of user,item rows."), CALIBRATED, *NEIGHBOURS)
+@command(Option(["--pairs"], required=True, type=PATH, metavar="FILE", help="A file of user,item rows."), CALIBRATED, *NEIGHBOURS)
 def predict(request: Request) -> None:
     """A prediction and its reliability for each pair in a file."""
     request.write(fitted(request).predict(request["pairs"], calibrated=request["calibrated"]))

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
+from recsure.errors import describe
 from recsure.evaluation.settings import TrialSettings
 from recsure_tui.screens import compare_tables
 from recsure_tui.screens.dialogs import Form
@@ -16,7 +17,6 @@ from recsure_tui.screens.line_up import Contender, add_contender, edit_contender
 from recsure_tui.screens.mistakes import MistakesPage
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
-from recsure_tui.tasks import describe
 from recsure_tui.widgets.chart import Chart, Figure
 from recsure_tui.widgets.prose import Prose
 from recsure_tui.widgets.sheet import Sheet

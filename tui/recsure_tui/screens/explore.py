@@ -10,13 +10,13 @@ from textual.binding import Binding
 from textual.containers import Container, Horizontal, Vertical
 from textual.timer import Timer
 
+from recsure.errors import describe
 from recsure.neighbours.settings import KnnSettings
 from recsure_tui.screens.dialogs import Form, unless_guest_objects
 from recsure_tui.screens.explore_tables import Ask, ItemView, Tables, UserView
 from recsure_tui.screens.explore_work import Fitted, accuracy_status, fit, held_out_accuracy, user_table
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
-from recsure_tui.tasks import describe
 from recsure_tui.widgets.panel import BAD
 from recsure_tui.widgets.sheet import Sheet, item_name
 from recsure_tui.widgets.table import Table

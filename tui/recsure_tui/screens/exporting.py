@@ -6,11 +6,11 @@ from typing import Any
 
 from textual.screen import Screen
 
-from recsure.errors import InputError
+from recsure.errors import InputError, describe
 from recsure_tui import export
 from recsure_tui.screens.dialogs import Choice, Form
 from recsure_tui.session import Session
-from recsure_tui.tasks import Tasks, describe
+from recsure_tui.tasks import Tasks
 from recsure_tui.text import clean
 from recsure_tui.widgets.table import Table
 
@@ -56,7 +56,8 @@ def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Ta
     def confirm(path: Path | None) -> None:
         if path and path.exists():
             app.push_screen(
-                Choice[Path | None]("Overwrite?", f"{path} exists already.", {"Keep it": None, "Overwrite it": path}), save
+                Choice[Path | None]("Overwrite?", f"{path} exists already.", {"Keep it": None, "Overwrite it": path}),
+                save,
             )
         else:
             save(path)

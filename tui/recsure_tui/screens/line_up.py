@@ -58,7 +58,7 @@ class Contender:
                 made = run_entry(self.name, self.file, trial.settings.test is not None)
         except InputError as error:
             return self.unscored(cutoffs, str(error))
-        return evaluate([made], trial, cutoffs)[0]
+        return next(evaluate([[made]], trial, cutoffs))[0]
 
 
 def add_contender(app: App[Any], session: Session, then: Callable[[Contender], None]) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widgets import Input
 
@@ -42,14 +43,14 @@ class Page(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
     AUTO_FOCUS = "Table"
-    ALLOW_IN_MAXIMIZED_VIEW = "Bar, #search"
+    ALLOW_IN_MAXIMIZED_VIEW = "#tabs, #foot"
     TAB: ClassVar[str]
     ABOUT: ClassVar[str]
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.status = session, list[tuple[str, str]]()
-        self.tasks = Tasks(self, session.threads, self.show_status, self.note)
+        self.tasks = Tasks(self, session.job, self.show_status, self.note)
         self._tabs, self._status, self._keys = Bar(id="tabs"), Bar(id="status"), Bar(id="keys")
         self._search = Input(id="search", placeholder="Type to search. Enter keeps it, Esc clears it.", compact=True)
         self._search.cursor_blink = False
@@ -59,9 +60,7 @@ class Page(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self._tabs
         yield from self.body()
-        yield self._status
-        yield self._search
-        yield self._keys
+        yield Vertical(self._status, self._search, self._keys, id="foot")
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -224,7 +223,9 @@ class Page(Screen[None]):
         columns = {c.label: c.help for table in self.query(Table) for c in self.all_columns(table) if c.help}
         keys = [f"{key}: {binding.tooltip}" for key, binding, _ in self.described_keys() if not key.isdigit()]
         sections = {"Keys": [MOVING, *keys], "Columns": [f"{label}: {help}" for label, help in columns.items()]}
-        parts: list[Any] = [part for heading, lines in sections.items() for part in ("", (heading, f"bold {ACCENT}"), *lines)]
+        parts: list[Any] = [
+            part for heading, lines in sections.items() for part in ("", (heading, f"bold {ACCENT}"), *lines)
+        ]
         self.app.push_screen(Reading(f"Help: {self.TAB}", self.ABOUT, *parts))
 
     def all_columns(self, table: Table) -> Any:

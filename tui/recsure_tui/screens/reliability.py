@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
+from recsure.errors import describe
 from recsure.neighbours.settings import PAPER_SIMILARITIES
 from recsure_tui.screens.page import Page
 from recsure_tui.screens.reliability_figures import Exhibit, exhibits
 from recsure_tui.session import Session, as_options
-from recsure_tui.tasks import describe
 from recsure_tui.text import percent, three, two
 from recsure_tui.widgets.chart import Chart, Figure
 from recsure_tui.widgets.panel import BAD

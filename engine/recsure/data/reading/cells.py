@@ -16,7 +16,8 @@ from recsure.data.reading.table import Table, as_strings
 UNRATED = ("", "n/a", "na", "#n/a")
 NUMBER = r"^[+\-−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+\-]?[0-9]+)?$"
 THOUSANDS = r"^[0-9]{1,3}([,.'’ \x{a0}\x{202f}][0-9]{3})+$"
-DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\W+\d{1,2}\W+\d{2}|\d\W\w{3,9}\W\d\d"
+MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|{MONTH}\W+\d\d?\W+\d\d|\d\W{MONTH}\W+\d\d"
 YEAR_LAST = r"^(?P<a>\d{1,2})(?P<mark>[-/. ])(?P<b>\d{1,2})(?:[-/.]|, )(?P<year>\d{4}|\d{2}\b),?"
 EPOCH_LIKE = 1e8  # seconds: 1973
 

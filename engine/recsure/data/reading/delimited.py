@@ -47,11 +47,10 @@ def read_delimited(name: str, data: bytes, separator: str | None, needed: int, f
 
 
 def _cells(lines: list[str], separator: str) -> list[list[str]]:
-    """Line by line, so that one stray quote spoils one line."""
     if len(separator) > 1:
         return [line.split(separator) for line in lines]
     lines = [line.strip() for line in lines] if separator == " " else lines
-    return [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
 
 
 def _usual_width(rows: list[list[str]]) -> tuple[int, int]:

@@ -45,9 +45,9 @@ def read_table(source: Source, options: ReadOptions, needed: int = 3) -> Table:
 
 
 def _decode(name: str, data: bytes, encoding: str | None) -> tuple[str, str]:
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=np.inf
-    ).best()
+    allowed = [encoding] if encoding else ENCODINGS
+    matches = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=np.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda each: not each.encoding.startswith("utf"), default=None)  # it ranks 0€ below 0â‚¬
     if match is None and data:
         raise InputError(f"{name} is not {encoding} text. Name its real encoding with --encoding")
     if "\0" in (text := str(match or "")):

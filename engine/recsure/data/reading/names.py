@@ -4,21 +4,25 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-_PEOPLE = "user|reviewer|customer|cust|person|member|rater|respondent|participant|account|client|visitor|profile"
-_THINGS = "item|movie|film|book|product|artist|track|song|anime|game|business|recipe|joke|article|video|app|show|place"
+_PERSON = "(users?|reviewer|customer|cust|person|member|rater|respondent|participant|account|client|visitor|profile)"
+_THING = "(items?|movie|film|book|product|artist|track|song|anime|game|business|recipe|joke|article|video|app|place)"
+_ID = "(id|idx|no|nr|number|key)"
 
 # For each role, patterns from the surest to the least sure. They match a name's letters and digits, in lower case.
 SPELLINGS = {
-    "user": (f"({_PEOPLE})s?(id|idx|no|nr|number|key)?|id({_PEOPLE})|uid", f"({_PEOPLE})name"),
-    "item": (f"({_THINGS})s?(id|idx|no|nr|number|key)|id({_THINGS})|items?|iid|isbn(10|13)?|asin|sku", f"({_THINGS})s?|parentasin"),
+    "user": (f"{_PERSON}{_ID}?|id{_PERSON}|uid", f"{_PERSON}name"),
+    "item": (f"{_THING}{_ID}|id{_THING}|items?|iid|isbn(10|13)?|asin|sku", f"{_THING}|parentasin"),
     "rating": (
-        f"({_THINGS}|user|review|star|overall|your|my)?(ratings?|score|stars|overall)(value|given)?",
+        f"({_THING}|user|review|star|overall|your|my)?(ratings?|score|stars|overall)(value|given)?",
         "weight|plays|playcounts?|counts?|listens|listencount|rate|grade|value",
     ),
-    "time": ("(unix|review|rating|rated)*(timestamp|epoch)(ms|s)?|unix(review)?time|ts", "(review|rating)?(date|time)+(rated)?|(created|rated)(at|on)"),
-    "title": (f"({_THINGS})?title|({_THINGS})name", "name"),
+    "time": (
+        "(unix|review|rating|rated)*(timestamp|epoch)(ms|s)?|unix(review)?time|ts",
+        "(review|rating)?(date|time)+(rated)?|(created|rated)(at|on)",
+    ),
+    "title": (f"{_THING}?title|{_THING}name", "name"),
     "rank": ("rank|position",),
-}  # fmt: skip
+}
 
 
 def simplified(name: str) -> str:

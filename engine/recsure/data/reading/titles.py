@@ -10,8 +10,7 @@ from recsure.data.ids import Ids
 from recsure.data.options import ReadOptions
 from recsure.data.reading import cells
 from recsure.data.reading.formats import read_table
-from recsure.data.reading.header import with_header
-from recsure.data.reading.names import named, simplified
+from recsure.data.reading.names import is_header, named, simplified
 from recsure.data.reading.source import Source
 from recsure.data.reading.table import Table
 from recsure.errors import InputError
@@ -33,13 +32,13 @@ def titles_beside(source: Source) -> Source | None:
 
 
 def read_titles(source: Source, items: Ids) -> pa.Array:
-    options = ReadOptions()
-    table = with_header(read_table(source, options, needed=2), options)
+    """A header is not dropped: as a row, it names no item."""
+    table = read_table(source, ReadOptions(), needed=2)
     if len(table.columns) < 2:
         raise InputError(f"{source.name} needs two columns: the item's id, and its title")
     if table.too_long and len(table.columns) == 2:
         raise InputError(f"{table.place(table.too_long[0])}: the title holds a separator. Put it in quotes")
-    header = table.header or ()
+    header = table.header or next(filter(is_header, table.head[:20]), ())
     ids = [column for column, name in enumerate(header) if simplified(name) == "id"]
     item = (named(header, "item") or ids or [0])[0]
     return titles_in(table, item, (named(header, "title") or [int(item == 0)])[0], items)

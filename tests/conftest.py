@@ -1,0 +1,71 @@
+import csv
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import recsure
+from recsure_tui.cli.main import run
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def paper():
+    return recsure.load("sample:paper")
+
+
+@pytest.fixture(scope="session")
+def films():
+    return recsure.load("sample:films")
+
+
+@pytest.fixture(scope="session")
+def public():
+    """The folder of public data sets."""
+    folder = Path(os.environ.get("RECSURE_DATA", "/nonexistent"))
+    if not (folder / "ml-1m").is_dir():
+        pytest.skip("RECSURE_DATA names no folder of public data sets")
+    return folder
+
+
+@pytest.fixture
+def notes():
+    found = []
+    with recsure.Job(on_note=found.append).running():
+        yield found
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="data.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return str(path)
+
+    return write
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        assert self.status == 0, self.err
+        return list(csv.DictReader(io.StringIO(self.out)))
+
+
+@pytest.fixture
+def cli(capsys):
+    def cli(line, *more):
+        status = run([*line.split(), *map(str, more)])
+        return Result(status, *capsys.readouterr())
+
+    return cli

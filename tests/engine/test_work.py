@@ -1,0 +1,46 @@
+import time
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import recsure
+from recsure import work
+from recsure.errors import CancelledError
+from recsure.top import top_rows
+
+
+def test_blocks_come_in_order_with_progress():
+    shares = []
+    with work.Job(threads=3, on_progress=lambda doing, share: shares.append(share)).running():
+        found = list(work.map_blocks(lambda base, n: time.sleep(n % 3 / 500) or base + n, 100, range(20), "Adding"))
+    assert found == list(range(100, 120))
+    assert shares == [n / 20 for n in range(20)]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_cancelling_stops_within_a_few_blocks(threads):
+    job, started = work.Job(threads), []
+    with job.running(), pytest.raises(CancelledError):
+        for _ in work.map_blocks(list.append, started, range(1000)):
+            job.cancel()
+    assert len(started) <= 2 * threads + 1
+
+
+def test_work_that_cannot_fit_is_refused_with_the_estimate():
+    with pytest.raises(recsure.InputError, match=r"would need about 1,048,576\.0 GiB"):
+        work.require_memory(2**50, "this")
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from([-np.inf, -2, 0, 1e-10, 0.5, 0.5 + 2e-10, 0.7, 1e12]), st.integers(0, 2))),
+    st.integers(1, 9),
+)
+def test_the_top_equals_a_full_sort(entries, n):
+    first, second = np.array(entries, float).reshape(-1, 2).T.copy()
+    ids = np.arange(len(entries), dtype=np.uint32)[::-1].copy()
+    expected = sorted(
+        (j for j in range(len(ids)) if first[j] > -np.inf), key=lambda j: (-round(first[j], 9), -second[j], ids[j])
+    )
+    assert list(top_rows(np.array([0, len(ids)]), ids, n, first, second)[0]) == [*expected, *[-1] * n][:n]
