@@ -101,6 +101,29 @@ def implicit_job(name: str) -> Callable[[pd.DataFrame, pd.DataFrame], Timed]:
     return job
 
 
+def metrics(train: pd.DataFrame, test: pd.DataFrame) -> Timed:
+    """The same twelve figures: one evaluation for the likes, and one for the dislikes."""
+    import pytrec_eval
+
+    popular = train.groupby("item").size().sort_values(ascending=False, kind="stable").index
+    run = {
+        str(user): {str(item): -float(rank) for rank, item in enumerate(popular[~popular.isin(rows["item"])][:10])}
+        for user, rows in train.groupby("user")
+    }
+    sides = [
+        {str(u): dict(zip(r["item"].astype(str), r.rating.map(gains), strict=True)) for u, r in hits.groupby("user")}
+        for gains in ({4: 1, 5: 3}, {2: 1, 1: 3})
+        for hits in [test[test.rating.isin(gains)]]
+    ]
+    measures = {"ndcg_cut.10", "map_cut.10", "P.10", "recall.10", "recip_rank", "success.10"}
+
+    def timed() -> Timed:
+        found = [pytrec_eval.RelevanceEvaluator(side, measures).evaluate(run) for side in sides]
+        return lambda: pd.DataFrame({"ndcg": [each["ndcg_cut_10"] for each in found[0].values()]})
+
+    return timed
+
+
 if __name__ == "__main__":
     main(
         {
@@ -110,6 +133,7 @@ if __name__ == "__main__":
             "ib/similaripy": similaripy_job(of_items=True, k=10),
             "ib/implicit": implicit_job("ib"),
             "hkv/implicit": implicit_job("hkv"),
+            "metrics/pytrec_eval": metrics,
             "bpr/implicit": implicit_job("bpr"),
         }
     )

@@ -30,6 +30,13 @@ def stable_order(keys: Array) -> Array:
     return words.view(np.int64)
 
 
+def aligned_zeros(rows: int, width: int, kind: type) -> Array:
+    """A table that starts on a cache line, so that a short row never straddles two."""
+    size = rows * width * np.dtype(kind).itemsize
+    buffer = np.zeros(size + 64, np.uint8)
+    return buffer[-buffer.ctypes.data % 64 :][:size].view(kind).reshape(rows, width)
+
+
 def ratio(top: Any, bottom: Any) -> Array:
     """top / bottom, and NaN where the bottom is 0."""
     return top / np.where(bottom == 0, np.nan, bottom)

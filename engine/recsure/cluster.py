@@ -109,7 +109,7 @@ _assembled: OrderedDict[str, Any] = OrderedDict()  # on a worker: the latest sha
 def _run(key: str, skeleton: bytes, arrays: Sequence[Array], opaque: _Opaque) -> tuple[Any, list[str]]:
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, place: tuple[int, bool]) -> Array:
-            array = np.require(arrays[place[0]], requirements="AW" if place[1] else "A").view()
+            array = np.require(arrays[place[0]], requirements=("A", "W") if place[1] else ("A",)).view()
             array.flags.writeable = place[1]  # to Numba this is another type
             return array
 

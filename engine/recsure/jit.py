@@ -1,5 +1,6 @@
 """How kernels are compiled: serial, free of the GIL, and cached on disk.
 
+A kernel is handed all its arrays and allocates none, which spares reference counting and compiles much faster.
 Threads come from `work`. Numba's own `parallel=True` aborts the process when two threads call it on a slim server.
 """
 
@@ -17,7 +18,7 @@ from recsure import work
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 COMPILING = "Compiling for this machine (first use only)"
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def _cache_folder() -> str:
@@ -40,14 +41,8 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """Compile a function that only kernels call. It allocates nothing, which spares all reference counting."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
-
-
-def reduction(function: Function) -> Function:
-    """A step whose sums and extremes may be taken in any fixed order, so that they vectorise. It meets no NaN."""
-    freedoms = {"reassoc", "nnan", "nsz", "contract"}
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, fastmath=freedoms, **_OPTIONS)(function))
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -5,40 +5,39 @@ from typing import Any
 import numpy as np
 
 from recsure.arrays import Array
-from recsure.jit import kernel, reduction, step
+from recsure.jit import kernel, step
 
 GRAIN = 1e9  # values that agree to nine decimals are ties
 
 
-@reduction
-def _extremes(values: Array, floor: float) -> tuple[float, float]:
-    low, high = np.inf, floor
-    for j in range(len(values)):
-        above = values[j] if values[j] > floor else np.inf
-        low = above if above < low else low
-        high = values[j] if values[j] > high else high
-    return low, high
-
-
 @step
 def _bar(values: Array, floor: float, k: int) -> float:
-    """A value that at least k reach, and not many more. Counting vectorises, so bisection beats a partition."""
-    low, high = _extremes(values, floor)
-    for _ in range(24 if len(values) > 2 * k else 0):
+    """A value that at least k reach and, with luck, few more; or else the floor.
+
+    Counting vectorises, so bisection beats a partition. It searches between the ends of a sample.
+    """
+    low, high, bar = np.inf, floor, floor
+    for j in range(0, len(values) if len(values) > 2 * k else 0, len(values) // 64 + 1):
+        if values[j] > floor:
+            low, high = values[j] if values[j] < low else low, values[j] if values[j] > high else high
+    high += high - low
+    for _ in range(14 if low < np.inf else 0):
         middle, count = (low + high) / 2, 0
         for j in range(len(values)):
             count += values[j] >= middle
         if count < k:
             high = middle
-            continue
-        low = middle
-        if count <= k + k // 16 + 2:
-            break
-    return low
+        elif count > k + k // 32 + 1:
+            low = bar = middle
+        else:
+            return middle
+    return bar
 
 
 @step
 def _beats(keys: tuple[Array, ...], ids: Array, a: int, b: int) -> bool:
+    if abs(keys[0][a] - keys[0][b]) > 2 / GRAIN:
+        return keys[0][a] > keys[0][b]
     for key in keys:
         x, y = np.rint(key[a] * GRAIN), np.rint(key[b] * GRAIN)
         if x != y:

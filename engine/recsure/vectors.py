@@ -68,14 +68,15 @@ def blend(typing: Any, keep: Any, target: Any, factor: Any, source: Any, width: 
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def add_to(typing: Any, row: Any, values: Any) -> Any:
-    """row += values, a tuple of the row's length and type."""
+def add_moments(typing: Any, row: Any, weight: Any, value: Any) -> Any:
+    """row += (1, weight, weight · value, weight · value²), for a row of four float64."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        place = _row(context, builder, row, arguments[0], len(values))
-        vector = place.type.pointee(None)
-        for lane, value in enumerate(cgutils.unpack_tuple(builder, arguments[1])):
-            vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
-        builder.store(builder.fadd(builder.load(place, align=8), vector), place, align=8)
+        place = _row(context, builder, row, arguments[0], 4)
+        terms = ones = place.type.pointee([1.0] * 4)
+        for first_lane, factor in enumerate((arguments[1], arguments[2], arguments[2]), 1):
+            lanes = ir.VectorType(ir.IntType(1), 4)([lane >= first_lane for lane in range(4)])
+            terms = builder.fmul(terms, builder.select(lanes, _splat(builder, factor, 4), ones))
+        builder.store(builder.fadd(builder.load(place, align=8), terms), place, align=8)
 
-    return types.void(row, values), generate
+    return types.void(row, types.float64, types.float64), generate

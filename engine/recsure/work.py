@@ -120,7 +120,7 @@ def _pooled(function: Callable[[Block], Result], blocks: Sequence[Block]) -> Ite
 
     pool = ThreadPoolExecutor(job.threads, thread_name_prefix="recsure")
     try:
-        yield from in_order(partial(pool.submit, run), Future.result, blocks, 2 * job.threads)
+        yield from in_order(lambda block: pool.submit(run, block), Future.result, blocks, 2 * job.threads)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -15,12 +15,12 @@ import recsure
 from recsure.data.options import ReadOptions
 from recsure.errors import AmbiguousInputError, describe
 from recsure_tui.screens.browser import Browser
-from recsure_tui.screens.compare import Compare
+from recsure_tui.screens.compare.page import Compare
 from recsure_tui.screens.data import Data
 from recsure_tui.screens.dialogs import Choice, Form, unless_guest_objects
-from recsure_tui.screens.explore import Explore
+from recsure_tui.screens.explore.page import Explore
 from recsure_tui.screens.page import TABS, Page
-from recsure_tui.screens.reliability import Reliability
+from recsure_tui.screens.reliability.page import Reliability
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks
 from recsure_tui.text import clean, fit
@@ -43,7 +43,7 @@ class RecsureApp(App[str]):
     ]
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
+        super().__init__(ansi_color=True)  # or NO_COLOR would turn the terminal's own colours into black
         self.session, self.animation_level, self.theme = session, "none", "ansi-dark"
         self.tasks = Tasks(self, session.job, self._show_progress, self._note)
         session.on_change, session.open = self._sync, self.open

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,6 +56,11 @@ class Session:
             or Path(self.data).name
             or self.data
         )
+
+    @property
+    def unordered_knn(self) -> KnnSettings:
+        """The settings that predictions depend on."""
+        return replace(self.knn, sort="balanced", min_reliability=0)
 
     def input_files(self) -> list[str | Path]:
         read = self.ratings.origin.files if self.ratings else ()

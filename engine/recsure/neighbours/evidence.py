@@ -73,7 +73,8 @@ class Evidence:
         """V: the weighted variance of their deviations."""
         with np.errstate(invalid="ignore"):
             variance = self.sums[3] / self.support - self.shift**2
-        return np.abs(variance) * (variance >= NO_VARIANCE * self.ratings.scale.range**2)
+        variance[variance < NO_VARIANCE * self.ratings.scale.range**2] = 0
+        return variance
 
     def each_rater(self) -> pd.DataFrame:
         """A row per rater of each pair, nearest first: pair, neighbour (a number), similarity, rating, deviation."""

@@ -31,6 +31,12 @@ def origin_of(kind: int, scale: Scale) -> float:
 
 
 @step
+def reads(formula: Formula, row: int) -> bool:
+    """Whether the formula needs this row of the sums."""
+    return row == 0 or (formula.kind != JACCARD and (formula.kind != COSINE or row < 3 or row == 5))
+
+
+@step
 def similarities(formula: Formula, sums: Array, own_size: float, sizes: Array, out: Array) -> None:
     """The shrunk similarity for each column of `sums`, or 0 where it is undefined.
 

@@ -13,7 +13,7 @@ from recsure.arrays import Array, offsets, stable_order
 from recsure.data.scale import Scale
 from recsure.data.sparse import Sparse
 from recsure.jit import step
-from recsure.neighbours.formulas import Formula
+from recsure.neighbours.formulas import Formula, reads
 
 MOST_STEPS = 20
 ON_LEVEL = 1e-12
@@ -74,7 +74,7 @@ def packed_sums(items: Array, values: Array, packed: Packed, formula: Formula, w
                     words[users[entry]] += addend
         for s in range(6):
             row, shift, mask = sums[s], packed.shifts[s], packed.masks[s]
-            for user in range(len(words)):
+            for user in range(len(words) if reads(formula, s) else 0):
                 row[user] = np.int32(words[user] >> shift & mask) + (row[user] if first else 0.0)
         for user in range(len(words)):
             words[user] = 0
@@ -82,6 +82,7 @@ def packed_sums(items: Array, values: Array, packed: Packed, formula: Formula, w
     n, x, y, xx, yy, xy = sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]
     origin = np.rint(origin * 2) / 2 if -1e-9 < origin - np.rint(origin * 2) / 2 < 1e-9 else origin
     for j in range(len(words) if origin else 0):  # Σx and Σy stay as they are: only Pearson reads them
+        xy[j] += origin * (origin * n[j] - x[j] - y[j])
+    for j in range(len(words) if origin and reads(formula, 3) else 0):
         xx[j] += origin * (origin * n[j] - 2 * x[j])
         yy[j] += origin * (origin * n[j] - 2 * y[j])
-        xy[j] += origin * (origin * n[j] - x[j] - y[j])

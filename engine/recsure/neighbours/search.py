@@ -5,7 +5,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from recsure.arrays import Array
+from recsure.arrays import Array, aligned_zeros
 from recsure.data.centre import Centre
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
@@ -111,7 +111,7 @@ class Search:
             rated = places(rated)
             rank_room = np.zeros(users, np.uint32), np.empty((2, most), np.int32), np.zeros(rated.width, np.int32)
         else:
-            tally = np.zeros((users, 8))
+            tally = aligned_zeros(users, 8, np.float64)
         size = int(np.minimum(co_ratings, min(k, users)).sum())
         found = np.zeros(len(rated) + 1, np.int64), np.empty(size, np.uint32), np.empty(size), np.empty(size, np.int64)
         _search(

@@ -3,18 +3,14 @@
 import numpy as np
 
 from recsure import work
-from recsure.arrays import Array
+from recsure.arrays import Array, aligned_zeros
 from recsure.vectors import LANES
 
 TILE = 384
 
 
 def factor_rows(rows: int, factors: int) -> Array:
-    """Zeros, each row starting on a vector boundary."""
-    width = -(-factors // LANES) * LANES
-    buffer = np.zeros(rows * width + 16, np.float32)
-    start = -buffer.ctypes.data % 64 // 4
-    return buffer[start : start + rows * width].reshape(rows, width)
+    return aligned_zeros(rows, -(-factors // LANES) * LANES, np.float32)
 
 
 def invert(matrix: Array, doing: str) -> Array:

@@ -9,7 +9,7 @@ from recsure.arrays import Array
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Arrays, Sparse
-from recsure.jit import kernel
+from recsure.jit import kernel, step
 from recsure.recommenders.base import Builtin, Scorer, Seeded
 from recsure.recommenders.dense import factor_rows
 from recsure.settings import number, whole
@@ -61,7 +61,18 @@ class Hkv(Builtin[HkvSettings], Scorer):
 
         def refine(rows: Array) -> None:
             room, alpha = factor_rows(3, own.shape[1]), np.float32(self.settings.alpha)
-            _refine(weights.arrays, rows[0], rows[-1] + 1, alpha, steps, white, guess, room, width_of(own))
+            _refine(
+                weights.arrays,
+                rows[0],
+                rows[-1] + 1,
+                alpha,
+                steps,
+                white,
+                guess,
+                room,
+                np.empty(64, np.float32),
+                width_of(own),
+            )
 
         work.each_in_place(refine, cut_blocks(np.arange(len(own)), weights.counts, BLOCK_RATINGS))
         np.matmul(guess, inverse, out=own)
@@ -77,36 +88,41 @@ class Hkv(Builtin[HkvSettings], Scorer):
 
 @kernel
 def _refine(
-    weights: Arrays,
-    first: int,
-    end: int,
-    alpha: np.float32,
-    steps: int,
-    other: Array,
-    own: Array,
-    room: Array,
-    width: Width,
-) -> None:
+    weights: Arrays, first: int, end: int, alpha: np.float32, steps: int,
+    other: Array, own: Array, room: Array, shares: Array, width: Width,
+) -> None:  # fmt: skip
     """Conjugate gradients on (I + Σ alpha·w·y·yᵀ) x = Σ (1 + alpha·w)·w·y, over each row's rated cells."""
     starts, index, values = weights
     residual, direction, image = room[0], room[1], room[2]
     for row in range(first, end):
-        x, cells = own[row], range(np.uint64(starts[row]), np.uint64(starts[row + 1]))
+        x, cells, w = own[row], index[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
         blend(0, residual, -1, x, width)
-        for cell in cells:
-            y, w = other[index[cell]], np.float32(values[cell])
-            blend(1, residual, w + alpha * w * (w - dot(y, x, width)), y, width)
+        _add_cells(residual, x, -alpha, alpha, 1, cells, w, other, shares, width)
         size = dot(residual, residual, width)
         blend(0, direction, 1, residual, width)
         for _ in range(steps):
             if size < 1e-20:
                 break
             blend(0, image, 1, direction, width)
-            for cell in cells:
-                y = other[index[cell]]
-                blend(1, image, alpha * np.float32(values[cell]) * dot(y, direction, width), y, width)
+            _add_cells(image, direction, alpha, alpha, 0, cells, w, other, shares, width)
             length = size / dot(direction, image, width)
             blend(1, x, length, direction, width)
             blend(1, residual, -length, image, width)
             before, size = size, dot(residual, residual, width)
             blend(size / before, direction, 1, residual, width)
+
+
+@step
+def _add_cells(
+    total: Array, x: Array, pull: np.float32, alpha: np.float32, aim: int,
+    cells: Array, weights: Array, other: Array, shares: Array, width: Width,
+) -> None:  # fmt: skip
+    """total += Σ (pull·w·(y·x) + aim·(1 + alpha·w)·w)·y. Taking a batch's dot products first lets them overlap."""
+    for first in range(0, len(cells), len(shares)):
+        batch, w = cells[first : first + len(shares)], weights[first : first + len(shares)]
+        for j in range(len(batch)):
+            shares[j] = dot(other[batch[j]], x, width)
+        for j in range(len(batch)):
+            shares[j] = w[j] * (pull * shares[j] + aim * (1 + alpha * w[j]))
+        for j in range(len(batch)):
+            blend(1, total, shares[j], other[batch[j]], width)

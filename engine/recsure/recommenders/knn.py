@@ -21,11 +21,11 @@ from recsure.errors import InputError
 from recsure.neighbours.absence import why_no_neighbours
 from recsure.neighbours.evidence import Evidence
 from recsure.neighbours.settings import KnnSettings
+from recsure.recommenders import ordering
 from recsure.recommenders.base import Builtin, Recommender
 from recsure.recommenders.lists import ranked_lists
 from recsure.reliability.framework import Measure
 from recsure.reliability.predictor import Predictor
-from recsure.top import top_rows
 
 Columns = dict[str, Array]
 
@@ -80,14 +80,7 @@ class UserKNN(Builtin[KnnSettings]):
             yield predictor.evidence(profiles, lists.where(lists.positions() < n))
             return
         for evidence in predictor.candidates(profiles):
-            prediction, reliability = predictor.predictions(evidence), predictor.measure.reliability(evidence)
-            if settings.sort == "balanced":
-                pivot = np.minimum(evidence.profiles.rated.means, predictor.ratings.scale.mid)
-                key = reliability**2 * (prediction - evidence.spread(pivot))
-            else:
-                key = prediction if settings.sort == "prediction" else reliability
-            key = np.where((reliability >= settings.min_reliability) & (prediction == prediction), key, -np.inf)
-            yield evidence.chosen(top_rows(evidence.starts, evidence.item, n, key, reliability, prediction))
+            yield ordering.best(predictor, evidence, settings, n)
 
     def figures(self, evidence: Evidence, calibrated: bool = False) -> Columns:
         calibration = self.ready(calibrated).calibration if calibrated else None

@@ -3,8 +3,6 @@
 import math
 from operator import attrgetter
 
-import numpy as np
-
 from recsure.arrays import Array
 from recsure.data.scale import Scale
 from recsure.neighbours.evidence import Evidence
@@ -24,9 +22,9 @@ def gamma(v_median: float, scale: Scale) -> float:
 
 def _agreement(variance: Array, median: float, evidence: Evidence) -> Array:
     scale = evidence.ratings.scale
-    room = 1 - variance / greatest_variance(scale)
-    room *= room > 1e-12  # a small γ would turn rounding noise at V_max into a visible reliability
-    return np.abs(room) ** gamma(median, scale)
+    room = 1 - variance * (1 / greatest_variance(scale))
+    room[room < 1e-12] = 0  # a small γ would turn rounding noise at V_max into a visible reliability
+    return room ** gamma(median, scale)
 
 
 def paper(s_median: float | None = None, v_median: float | None = None) -> Measure:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from recsure.arrays import Array, offsets, stable_order
+from recsure.arrays import Array, aligned_zeros, offsets, stable_order
 from recsure.data.centre import Centre
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
@@ -70,11 +70,10 @@ class Predictor:
 
     def evidence(self, profiles: Profiles, wanted: Sparse) -> Evidence:
         """For the items in each profile's row of `wanted`."""
-        nearest, sums = self.neighbours(profiles).nearest, np.empty((4, len(wanted.index)))
-        gather_pairs(
-            nearest.arrays, wanted.starts, wanted.index, self._deviations.arrays, np.zeros(nearest.width), sums
-        )
-        return self._evidence(profiles, nearest, wanted.starts, wanted.index, sums)
+        nearest, sums = self.neighbours(profiles).nearest, np.zeros((len(wanted.index), 4))
+        room = np.zeros(nearest.width), np.empty(nearest.counts.max(initial=0) + 1, np.uint64)
+        gather_pairs(nearest.arrays, wanted.starts, wanted.index, self._deviations.arrays, *room, sums)
+        return self._evidence(profiles, nearest, wanted.starts, wanted.index, sums.T.copy())
 
     def candidates(self, profiles: Profiles) -> Iterator[Evidence]:
         """For every item that a profile has not rated and that has a prediction, a few profiles at a time."""
@@ -84,7 +83,7 @@ class Predictor:
         by_number = Sparse(nearest.starts, nearest.index[order], nearest.value[order], nearest.width)
         always = ratings.offered if self.around_baseline else np.zeros(0, bool)
         most = np.clip(nearest.sums(ratings.by_user.counts[nearest.index]), len(always), len(ratings.items))
-        tally = np.zeros((len(ratings.items), 4))
+        tally = aligned_zeros(len(ratings.items), 4, np.float64)
         for rows in cut_blocks(np.arange(len(profiles)), most, CHUNK):
             few, room = profiles.take(rows), int(most[rows].sum()) + 1
             starts, items, sums = offsets(rows * 0), np.empty(room, np.uint32), np.empty((4, room))

@@ -1,6 +1,7 @@
 """The entry point: picks the command, and turns every failure into one message and an exit status."""
 
 import difflib
+import gc
 import io
 import sys
 from pathlib import Path
@@ -66,4 +67,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(100_000)  # importing the libraries makes many objects, and no garbage
+    status = run(sys.argv[1:])
+    gc.freeze()  # nor is there any point in collecting on the way out
+    sys.exit(status)

@@ -36,7 +36,14 @@ def options_of(group: type[Settings], without: Collection[str] = ()) -> list[cli
             options.append(click.Option(names, is_flag=True, default=None, help=setting.help))
         else:
             kind = click.Choice(setting.choices, case_sensitive=False) if setting.choices else None
-            options.append(click.Option(names, type=PATH if setting.metavar == "FILE" else kind, metavar=None if kind else setting.metavar, help=setting.help + default))
+            options.append(
+                click.Option(
+                    names,
+                    type=PATH if setting.metavar == "FILE" else kind,
+                    metavar=None if kind else setting.metavar,
+                    help=setting.help + default,
+                )
+            )
     return [option for option in options if option.name not in (*without, "seed")]
 
 
@@ -157,7 +164,12 @@ def command(*parameters: click.Parameter, writes: bool = True) -> Callable[[Call
             with request.running():
                 function(request)
 
-        every = [click.Argument(["data"], type=PATH), *parameters, *common_options(), *(output_options() if writes else [])]
+        every = [
+            click.Argument(["data"], type=PATH),
+            *parameters,
+            *common_options(),
+            *(output_options() if writes else []),
+        ]
         return click.Command(function.__name__, callback=run, params=every, help=function.__doc__)
 
     return make

@@ -55,7 +55,11 @@ def recommend(request: Request) -> None:
         request.write(model.recommend(user, request["n"], **options))
 
 
-@command(Option(["--pairs"], required=True, type=PATH, metavar="FILE", help="A file of user,item rows."), CALIBRATED, *NEIGHBOURS)
+@command(
+    Option(["--pairs"], required=True, type=PATH, metavar="FILE", help="A file of user,item rows."),
+    CALIBRATED,
+    *NEIGHBOURS,
+)
 def predict(request: Request) -> None:
     """A prediction and its reliability for each pair in a file."""
     request.write(fitted(request).predict(request["pairs"], calibrated=request["calibrated"]))

@@ -1,6 +1,5 @@
 """Data: how the file was read, what it holds, and whether it is fit for collaborative filtering."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,6 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 import recsure
-from recsure.data.options import ReadOptions
 from recsure_tui.screens.dialogs import Form
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
@@ -60,7 +58,7 @@ class Data(Page):
         yield Horizontal(Vertical(self._facts, self._findings, id="left"), Vertical(*self._charts, self._items))
 
     def inputs(self) -> tuple[Any, ...]:
-        return (replace(self.session.knn, sort="balanced", min_reliability=0),)
+        return (self.session.unordered_knn,)
 
     def start(self, ratings: "Ratings") -> None:
         knn = self.session.knn.values()
@@ -88,14 +86,11 @@ class Data(Page):
         self._show_charts(self._figures)
 
     def action_filter(self) -> None:
-        def apply(reading: ReadOptions | None) -> None:
-            if reading:
-                self.session.open(self.session.data, reading)
-
-        self.app.push_screen(Form.of("Filter", self.session.reading, ("min_user_ratings", "min_item_ratings")), apply)
+        form = Form.of("Filter", self.session.reading, ("min_user_ratings", "min_item_ratings"))
+        self.ask(form, partial(self.session.open, self.session.data))
 
     def command(self) -> list[str]:
-        knn = as_options(self.inputs()[0])
+        knn = as_options(self.session.unordered_knn)
         return [
             "inspect",
             *(each for each in knn if each.startswith(("--sim", "--shrink", "--min-o", "--centre", "--seed"))),

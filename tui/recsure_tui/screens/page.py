@@ -1,7 +1,8 @@
 """What every full screen has: tabs, a status line, keys, search, help, export, and workers that follow the session."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -10,7 +11,7 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widgets import Input
 
-from recsure_tui.screens.dialogs import Reading
+from recsure_tui.screens.dialogs import Dialog, Reading
 from recsure_tui.screens.exporting import ask_to_export
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks
@@ -21,6 +22,8 @@ from recsure_tui.widgets.table import Table
 
 if TYPE_CHECKING:
     from recsure import Ratings
+
+T = TypeVar("T")
 
 TABS = ("Explore", "Compare", "Reliability", "Data")
 MOVING = (
@@ -80,6 +83,7 @@ class Page(Screen[None]):
     def clear(self) -> None:
         """Forget the results of other ratings."""
         for table in self.query(Table):
+            table.arrangement = replace(table.arrangement, search="")
             table.show(None)
 
     def sync(self) -> None:
@@ -115,6 +119,10 @@ class Page(Screen[None]):
         if message not in self.session.told:
             self.session.told.add(message)
             self.notify(clean(message), markup=False, timeout=8)
+
+    def ask(self, dialog: Dialog[T], then: Callable[[T], None]) -> None:
+        """`then` gets the answer, unless the dialog is cancelled."""
+        self.app.push_screen(dialog, lambda answer: None if answer is None else then(answer))
 
     def set_status(self, *spans: tuple[str, str]) -> None:
         self.status = list(spans)

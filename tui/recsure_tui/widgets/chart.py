@@ -24,7 +24,9 @@ class Series:
     name: str = ""
 
     def known(self) -> list[tuple[float, float]]:
-        return [(x, y) for x, y in zip(self.x, self.y, strict=True) if math.isfinite(x) and math.isfinite(y)]
+        return [
+            (float(x), float(y)) for x, y in zip(self.x, self.y, strict=True) if math.isfinite(x) and math.isfinite(y)
+        ]
 
 
 @dataclass(frozen=True)

@@ -76,9 +76,9 @@ def _separator(lines: list[str], needed: int) -> str:
 
 def _uses_quotes(data: bytes, separator: str) -> bool:
     """With tabs, bars or `::`, a cell such as `"Weird Al" Yankovic` shows that quotes are plain text."""
-    mark = re.escape(separator.encode())
-    stray = rb'(?:%b|\n)"(?:[^"]|"")*+(?!" *(?:%b|\r|\n|$))' % (mark, mark)
-    return separator in ",; " or not re.search(stray, b"\n" + data)
+    ends = re.escape(separator.encode()) + rb"\r\n"
+    well_quoted = rb'(?:"(?:[^"]|"")*+" *(?![^%b])|[^"%b][^%b]*+|[%b])*+' % (ends, ends, ends, ends)
+    return separator in ",; " or re.fullmatch(well_quoted, data) is not None
 
 
 def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool, facts: dict[str, Any]) -> Table:

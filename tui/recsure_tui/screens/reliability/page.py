@@ -12,7 +12,7 @@ from textual.containers import Horizontal, Vertical
 from recsure.errors import describe
 from recsure.neighbours.settings import PAPER_SIMILARITIES
 from recsure_tui.screens.page import Page
-from recsure_tui.screens.reliability_figures import Exhibit, exhibits
+from recsure_tui.screens.reliability.figures import Exhibit, exhibits
 from recsure_tui.session import Session, as_options
 from recsure_tui.text import percent, three, two
 from recsure_tui.widgets.chart import Chart, Figure
@@ -83,7 +83,7 @@ class Reliability(Page):
         yield Horizontal(self._list, Vertical(*self._charts))
 
     def inputs(self) -> tuple[Any, ...]:
-        return replace(self.session.knn, sort="balanced", min_reliability=0), self.session.trial
+        return self.session.unordered_knn, self.session.trial
 
     def _similarities(self) -> list[str]:
         knn = self.session.knn
@@ -208,7 +208,7 @@ class Reliability(Page):
             self.forget_inputs()
 
     def command(self) -> list[str]:
-        knn = replace(self.inputs()[0], similarity="pearson", seed=0)
+        knn = replace(self.session.unordered_knn, similarity="pearson", seed=0)
         return [
             "reliability",
             f"--similarity={','.join(self._similarities())}",

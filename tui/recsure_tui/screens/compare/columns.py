@@ -1,22 +1,12 @@
-"""Compare's columns and charts."""
+"""The groups of columns in Compare's table."""
 
 from collections.abc import Sequence
 from functools import partial
-from string import ascii_uppercase
-from typing import TYPE_CHECKING
 
-from recsure_tui.text import formatted, is_missing, three
-from recsure_tui.widgets.chart import COLOURS, Figure, Series
+from recsure_tui.text import formatted, is_missing
 from recsure_tui.widgets.panel import BAD, FAINT, FAIR, GOOD, Line
 from recsure_tui.widgets.sheet import Column, Row
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from recsure.evaluation.outcome import Outcome
-    from recsure.evaluation.trial import Trial
-
-CURVE = (1, 2, 3, 5, 10, 15, 20)
 SIGNIFICANT = 0.05
 PARTS = {
     "relevant": ("█", GOOD),
@@ -117,67 +107,3 @@ VIEWS: dict[str, Sequence[Column]] = {
         _figure("rmse", "RMSE"), _share("coverage", "coverage", "the share of the test ratings that it can predict."),
     ],
 }  # fmt: skip
-
-
-def mark(number: int) -> str:
-    return ascii_uppercase[number % len(ascii_uppercase)]
-
-
-def rows(outcomes: Sequence["Outcome"], trial: "Trial", against: str | None, at: int) -> "DataFrame":
-    """The comparison at one cutoff. An outcome with neither figures nor a failure is still waiting."""
-    from recsure.evaluation.outcome import table, winners
-
-    best = winners(outcomes, at)
-    return table(outcomes, trial, against, [at]).assign(
-        _mark=[mark(number) for number in range(len(outcomes))],
-        _best=[{name for name, who in best.items() if number in who} for number in range(len(outcomes))],
-        _state=["failed" if o.failure else "unjudged" if o.note else "" if o.folds else "waiting" for o in outcomes],
-    )
-
-
-def figures(outcomes: Sequence["Outcome"], at: int) -> list[Figure]:
-    scored = {n: each for n, each in enumerate(outcomes) if each.folds and not each.entry.is_skyline and not each.note}
-    rivals = [
-        each.rows[at] for each in scored.values() if not is_missing(each.rows[at]["ndcg"] + each.rows[at]["anti_ndcg"])
-    ]
-    if not rivals:
-        return [Figure("Hits against bad suggestions", "")]
-    most, safest = (max(rivals, key=lambda row: row[key]) for key in ("ndcg", "anti_ndcg"))
-    names = short(most["recommender"]), short(safest["recommender"])
-
-    def series(key: str | None) -> list[Series]:
-        return [
-            Series("line", cutoffs, [each.rows[n][key] for n in cutoffs], COLOURS[number % len(COLOURS)], mark(number))
-            if key
-            else Series(
-                "points",
-                [each.rows[at]["ndcg"]],
-                [each.rows[at]["anti_ndcg"]],
-                COLOURS[number % len(COLOURS)],
-                mark(number),
-            )
-            for number, each in scored.items()
-            for cutoffs in [sorted(each.cutoffs)]
-        ]
-
-    hits = f"{names[0]} has the best nDCG@{at}, {three(most['ndcg'])}"
-    safety = f"{names[1]} has the best anti-nDCG, with {safest['judged']:.0%} of its list judged"
-    return [
-        Figure("Hits against bad suggestions", f"Top right is best: {hits}.", "nDCG", "anti-nDCG", series(None)),
-        Figure("Hits by list length", f"{hits}.", "list length", "nDCG", series("ndcg")),
-        Figure("Bad suggestions by list length", f"{safety}.", "list length", "anti-nDCG", series("anti_ndcg")),
-    ]
-
-
-def details(row: Row) -> list[str | tuple[str, str]]:
-    """The selected row in words."""
-    if row["_state"] in ("waiting", "failed"):
-        return [(row["note"], BAD)] if row["_state"] == "failed" else []
-    lines: list[str | tuple[str, str]] = [(row["note"], BAD)] if row["_state"] else []
-    for key, label in (("ndcg", "nDCG"), ("anti_ndcg", "anti-nDCG")):
-        interval = "" if is_missing(row[f"{key}_low"]) else f" ({three(row[f'{key}_low'])}–{three(row[f'{key}_high'])})"
-        lines.append(f"{label} {three(row[key]) or 'none'}{interval}")
-    lines.append("random wins the anti-metrics only by suggesting unknown items: read them beside judged.")
-    lines.append((f"95% intervals. ★ best. * differs from {short(str(row['against']))} (paired, p < 0.05).", FAINT))
-    users = f"Metrics cover {row['users_relevant']:,} users, anti-metrics {row['users_anti_relevant']:,}"
-    return [*lines, (f"{users}; {row['protocol']}.", FAINT)]

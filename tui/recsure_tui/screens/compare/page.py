@@ -10,11 +10,11 @@ from textual.binding import Binding
 from textual.containers import Container
 
 from recsure.errors import describe
-from recsure.evaluation.settings import TrialSettings
-from recsure_tui.screens import compare_tables
+from recsure_tui.screens.compare import standing
+from recsure_tui.screens.compare.columns import VIEWS
+from recsure_tui.screens.compare.line_up import Contender, add_contender, edit_contender
+from recsure_tui.screens.compare.mistakes import MistakesPage
 from recsure_tui.screens.dialogs import Form
-from recsure_tui.screens.line_up import Contender, add_contender, edit_contender
-from recsure_tui.screens.mistakes import MistakesPage
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
 from recsure_tui.widgets.chart import Chart, Figure
@@ -58,9 +58,7 @@ class Compare(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.table = Table(
-            "Recommenders", compare_tables.VIEWS["Overview"], "recommender", "comparison", ["recommender"]
-        )
+        self.table = Table("Recommenders", VIEWS["Overview"], "recommender", "comparison", ["recommender"])
         self._details, self._charts = Prose("", "row"), [Chart(id="first"), Chart(id="second")]
         self.line_up: list[Contender] | None = None
         self._is_default = True
@@ -115,7 +113,7 @@ class Compare(Page):
         trial, line_up, knn = self._trial, self.line_up, self.session.knn
         if trial is None or line_up is None:
             return
-        cutoffs = tuple(dict.fromkeys((*trial.settings.at, *compare_tables.CURVE)))
+        cutoffs = tuple(dict.fromkeys((*trial.settings.at, *standing.CURVE)))
         waiting = [each for each in line_up if each not in self.outcomes]
 
         def finished(contender: Contender, outcome: "Outcome") -> None:
@@ -141,34 +139,34 @@ class Compare(Page):
             self._show(None)
             return
 
-        def standing() -> Standing:
+        def work() -> Standing:
             outcomes = [known.get(each) or each.unscored([at]) for each in line_up]
-            frame = compare_tables.rows(outcomes, trial, against, at)
-            return Standing(self.table.prepared(frame), compare_tables.figures(outcomes, at))
+            frame = standing.rows(outcomes, trial, against, at)
+            return Standing(self.table.prepared(frame), standing.figures(outcomes, at))
 
-        self.tasks.start("table", standing, self._show)
+        self.tasks.start("table", work, self._show)
 
-    def _show(self, standing: Standing | None) -> None:
+    def _show(self, now: Standing | None) -> None:
         empty = "a adds a recommender." if self._trial else ""
-        self._figures = standing.figures if standing else [Figure("", "")]
-        if standing:
-            self.table.styles.height = len(standing.sheet.source) + 3
-        self.table.show(standing.sheet if standing else None, empty=empty, select=self.table.selected)
+        self._figures = now.figures if now else [Figure("", "")]
+        if now:
+            self.table.styles.height = len(now.sheet.source) + 3
+        self.table.show(now.sheet if now else None, empty=empty, select=self.table.selected)
         self._show_view()
 
     @on(Table.Moved)
     def _show_view(self) -> None:
-        name, columns = list(compare_tables.VIEWS.items())[self._view % len(compare_tables.VIEWS)]
+        name, columns = list(VIEWS.items())[self._view % len(VIEWS)]
         self.table.title = f"{name} · top {self._at}"
         self.table.restyle(columns)
         row = self.table.row
         self._details.title = row["recommender"] if row else ""
-        self._details.show(*(compare_tables.details(row) if row else ()))
+        self._details.show(*(standing.details(row) if row else ()))
         for offset, chart in enumerate(self._charts if self._figures else ()):
             chart.show(self._figures[(self._chart + offset) % len(self._figures)])
 
     def all_columns(self, table: Table) -> Any:
-        return [column for columns in compare_tables.VIEWS.values() for column in columns]
+        return [column for columns in VIEWS.values() for column in columns]
 
     def go_back(self) -> None:
         if self.tasks.is_busy("score"):
@@ -206,11 +204,8 @@ class Compare(Page):
             self._replace(old, None)
 
     def action_protocol(self) -> None:
-        def apply(settings: TrialSettings | None) -> None:
-            if settings:
-                self.session.change(trial=settings)
-
-        self.app.push_screen(Form.of("Protocol", self._trial.settings if self._trial else self.session.trial), apply)
+        form = Form.of("Protocol", self._trial.settings if self._trial else self.session.trial)
+        self.ask(form, lambda settings: self.session.change(trial=settings))
 
     def action_view(self) -> None:
         self._view += 1

@@ -1,8 +1,9 @@
 """What Explore's workers do besides filling tables. The engine is imported in them, after the frame has painted."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from recsure.errors import InputError
 from recsure.evaluation.settings import TrialSettings
 from recsure.neighbours.settings import KnnSettings
 from recsure_tui.widgets.panel import BAD, Span
@@ -40,24 +41,21 @@ def fit(ratings: "Ratings", knn: KnnSettings, spec: str, before: Fitted | None) 
     return Fitted(model, ranker, spec)
 
 
-def held_out_accuracy(ratings: "Ratings", knn: KnnSettings, settings: TrialSettings) -> dict[str, Any]:
+def accuracy_status(ratings: "Ratings", knn: KnnSettings, settings: TrialSettings) -> list[Span]:
     from recsure.evaluation.compare import accuracy
     from recsure.evaluation.entries import entry
     from recsure.evaluation.trial import Trial, affordable
 
-    trial = Trial(ratings, affordable(ratings, replace(settings, folds=None)))
-    return accuracy(entry("knn", knn.values(), "Testing on held-out ratings"), trial) | {"sampled": trial.is_sampled}
-
-
-def accuracy_status(figures: dict[str, Any], knn: KnnSettings) -> list[Span]:
-    mae, baseline, coverage = figures["mae"], figures["baseline_mae"], figures["coverage"]
+    try:
+        trial = Trial(ratings, affordable(ratings, replace(settings, folds=None)))
+        mae, baseline, _, coverage = accuracy(entry("knn", knn.values(), "Testing on held-out ratings"), trial).values()
+    except InputError as error:
+        return [(f"Not tested: {error}", BAD)]
     if not coverage:
         return [("kNN could predict none of the held-out ratings.", BAD)]
+    sample = f" ({trial.settings.sample_users:,} sampled users)" if trial.is_sampled else ""
     if mae > baseline:
-        way_out = " b may help" if knn.centre == "mean" else ""
-        return [
-            ("kNN is worse than the baseline:", f"bold {BAD}"),
-            (f" MAE {mae:.3f} vs {baseline:.3f}, coverage {coverage:.0%}.{way_out}", ""),
-        ]
-    basis = "Held out" + " (a sample of users)" * figures["sampled"] + ", centre baseline" * (knn.centre == "baseline")
-    return [(f"{basis}: MAE {mae:.3f} (baseline {baseline:.3f}), coverage {coverage:.1%}", "")]
+        figures = f" MAE {mae:.3f} vs {baseline:.3f}, coverage {coverage:.0%}{sample}."
+        return [("kNN is worse than the baseline:", f"bold {BAD}"), (figures + " Try b" * (knn.centre == "mean"), "")]
+    centre = ", centre baseline" * (knn.centre == "baseline")
+    return [(f"Held out{sample}{centre}: MAE {mae:.3f} (baseline {baseline:.3f}), coverage {coverage:.1%}", "")]

@@ -1,0 +1,92 @@
+"""Time each job beside its peers, in one run, and print the table. Run nothing else meanwhile.
+
+Usage: python benchmarks/run.py ML_1M_FOLDER PEERS_ENVIRONMENT [JOB ...]
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import screens
+
+import recsure
+from recsure.data.split import held_out
+
+HERE = Path(__file__).parent
+JOBS = {  # what it is, the peers, the target
+    "predict": ("Fit user kNN, predict a held-out fifth", ["LensKit"], 50),
+    "recommend": ("Fit user kNN, top 10 for every user", ["LensKit"], 100),
+    "ub": ("`ub`: fit, top 10 for all", ["similaripy"], 2),
+    "ib": ("`ib`: fit, top 10 for all", ["similaripy", "implicit"], 2),
+    "hkv": ("`hkv`: fit, top 10 for all", ["implicit"], 2),
+    "bpr": ("`bpr`: fit, top 10 for all", ["implicit"], 2),
+    "metrics": ("Twelve metrics for every list", ["pytrec_eval"], 2),
+}
+
+
+class Bench:
+    def __init__(self, data: Path, peers: Path, folder: Path) -> None:
+        self.data, self.peers, self.folder = data, peers, folder
+        ratings = recsure.load(data)
+        self.frame, is_test = ratings.to_frame().fillna(0).astype(int), held_out(ratings, "random", 0.2, 0)
+        self.train, self.test = (self.frame.loc[rows, ["user", "item", "rating"]] for rows in (~is_test, is_test))
+        self.train.to_parquet(folder / "train.parquet", index=False)
+        self.test.to_parquet(folder / "test.parquet", index=False)
+
+    def side(self, python: Path | str, script: str, job: str) -> tuple[float, str]:
+        done = subprocess.run([python, HERE / script, job, self.folder], check=True, capture_output=True, text=True)
+        measured = json.loads(done.stdout.splitlines()[-1])
+        return measured["seconds"], f"{self.quality(job)}, {measured['megabytes']:.0f} MB"
+
+    def quality(self, job: str) -> str:
+        result = pd.read_parquet(self.folder / "result.parquet")
+        if job.startswith("metrics"):
+            return f"nDCG {result.ndcg.mean():.3f}"
+        if job.startswith("predict"):
+            found = self.test.merge(result[["user", "item", "prediction"]].astype({"user": int, "item": int}))
+            return f"MAE {(found.prediction - found.rating).abs().mean():.3f}"
+        run = result.filter(["user", "item", "rank", "score"])
+        with recsure.Job(on_note=lambda note: None).running():
+            return f"nDCG {recsure.compare(self.train, runs={job: run}, test=self.test).ndcg[0]:.3f}"
+
+    def engine(self, job: str) -> Iterator[str]:
+        name, peers, target = JOBS[job]
+        ours = self.side(sys.executable, "ours.py", job)
+        for peer in peers:
+            yield row(name, ours, peer, self.side(self.peers / "bin/python", "peers.py", f"{job}/{peer}"), target)
+
+    def terminal(self) -> Iterator[str]:
+        csv, tenfold = self.folder / "ratings.csv", self.folder / "tenfold.csv"
+        self.frame.to_csv(csv, index=False)
+        pd.concat(self.frame.assign(user=self.frame.user + 10_000 * n) for n in range(10)).to_csv(tenfold, index=False)
+        visidata = screens.seconds_until_still([str(self.peers / "bin/vd"), "--nothing", str(csv)]), ""
+        launch = screens.seconds_until([*screens.RECSURE, str(self.data)], "Recommended for 1 ")
+        yield row("Launch to first recommendations", (launch, ""), "VisiData, loading", visidata, 1.5)
+        inspect, larger = (screens.seconds_of([*screens.RECSURE, "inspect", str(path)]) for path in (csv, tenfold))
+        yield row("`inspect` a million-row CSV", (inspect, ""), "VisiData, loading", visidata, 2)
+        explore, stock = screens.explore(self.data), (screens.stock_moves(), "")
+        yield row("Cursor move, 95th percentile", (explore["latency"], ""), "A stock DataTable", stock, 2)
+        yield f"\nTen times the rows take `inspect` {larger / inspect:.1f} times as long."
+        yield f"A cursor move sends at most {explore['bytes'] / 1000:.1f} KB; idle, {explore['idle']} bytes."
+        yield f"After five seconds of a held arrow key, the screen is {1000 * explore['behind']:.0f} ms behind."
+        yield f"The first launch, which compiles, takes {screens.first_run(self.data):.1f} s."
+        ends = ", ".join(f"{screens.seconds_to_end(self.data, key):.2f}" for key in ("q", "\x03", None))
+        yield f"During a comparison, q, Ctrl-C and a dropped connection end the process in {ends} s."
+
+
+def row(job: str, ours: tuple[float, str], peer: str, theirs: tuple[float, str], target: float) -> str:
+    cells = [f"{seconds:.3g} s" + f" ({quality})" * bool(quality) for seconds, quality in (ours, theirs)]
+    return f"| {job} | {cells[0]} | {peer}: {cells[1]} | **{theirs[0] / ours[0]:.3g}×** | {target}× |"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(sys.argv[1]), Path(sys.argv[2]), Path(scratch))
+        print("| Job | recsure | Peer | Ratio | Target |\n|---|---|---|--:|--:|")
+        for wanted in sys.argv[3:] or [*JOBS, "terminal"]:
+            for line in bench.terminal() if wanted == "terminal" else bench.engine(wanted):
+                print(line, flush=True)

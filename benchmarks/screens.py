@@ -1,0 +1,125 @@
+"""The app and the commands, as processes on a pseudo-terminal of 120×40."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from terminal import Terminal
+
+RECSURE = [str(Path(sys.executable).with_name("recsure"))]
+REPEATS = 5
+KEY_REPEAT = 1 / 30  # seconds, as a keyboard sends a held key
+
+STOCK_TABLE = """
+from textual.app import App
+from textual.widgets import DataTable
+
+class Stock(App):
+    BINDINGS, user = [("j", "refill")], 0
+
+    def compose(self):
+        yield DataTable()
+
+    def on_mount(self):
+        self.query_one(DataTable).add_columns("item", "prediction", "reliability", "raters")
+        self.action_refill()
+
+    def action_refill(self):
+        self.user += 1
+        rows = [(f"Item {n} for {self.user} ", f"{n / self.user:.2f}", f"{n / 99:.2f}", n) for n in range(100)]
+        self.query_one(DataTable).clear().add_rows(rows)
+
+Stock().run()
+"""
+
+
+def seconds_until(command: list[str], text: str, repeats: int = REPEATS, **environment: str) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        with Terminal(command, **environment) as terminal:
+            terminal.until(text)
+            return time.perf_counter() - start
+
+    return statistics.median(once() for _ in range(repeats))
+
+
+def seconds_until_still(command: list[str]) -> float:
+    """For a program that shows its progress until it is done."""
+
+    def once() -> float:
+        start = end = time.perf_counter()
+        with Terminal(command) as terminal:
+            while terminal.read(2):
+                end = time.perf_counter()
+        return end - start
+
+    return statistics.median(once() for _ in range(REPEATS))
+
+
+def seconds_of(command: list[str], repeats: int = REPEATS) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True, stdin=subprocess.DEVNULL)
+        return time.perf_counter() - start
+
+    return statistics.median(once() for _ in range(repeats))
+
+
+def first_run(data: Path) -> float:
+    with tempfile.TemporaryDirectory() as empty:
+        return seconds_until([*RECSURE, str(data)], "Recommended for", 1, NUMBA_CACHE_DIR=empty)
+
+
+def moves(terminal: Terminal, *marks: str, count: int = 100) -> tuple[float, float]:
+    """The 95th percentile of the time from a key to the marks of every panel, and the most bytes for one move."""
+    seconds, sizes = [], []
+    for user in range(2, count + 2):
+        start = time.perf_counter()
+        terminal.send("j")
+        data = terminal.until(*(mark.format(user) for mark in marks))
+        seconds.append(time.perf_counter() - start)
+        sizes.append(len(data + terminal.drain(0.4 if user % 10 == 0 else 0.05)))  # now and then, let it settle
+    return float(np.quantile(seconds, 0.95)), max(sizes)
+
+
+def stock_moves() -> float:
+    with Terminal([sys.executable, "-c", STOCK_TABLE]) as terminal:
+        terminal.until("Item 30 for 1 ")
+        terminal.drain()
+        return moves(terminal, "Item 30 for {} ")[0]
+
+
+def explore(data: Path) -> dict[str, float]:
+    with Terminal([*RECSURE, str(data)]) as terminal:
+        terminal.until("80% range")
+        terminal.drain()
+        latency, size = moves(terminal, "Recommended for {} ", "Neighbours of {} ", "Rated by {} ")
+        for _ in range(150):
+            terminal.drain(0)
+            time.sleep(KEY_REPEAT)
+            terminal.send("j")
+        start = time.perf_counter()
+        terminal.until("Rated by 251 ")
+        behind = time.perf_counter() - start
+        terminal.drain(1)
+        return {"latency": latency, "bytes": size, "behind": behind, "idle": len(terminal.read(3))}
+
+
+def seconds_to_end(data: Path, key: str | None) -> float:
+    """From a key, or a dropped connection, in the middle of a comparison."""
+    with Terminal([*RECSURE, str(data)]) as terminal:
+        terminal.until("Recommended for")
+        terminal.send("2")
+        terminal.until("5 of 8 done")
+        start = time.perf_counter()
+        terminal.send(key) if key else os.close(terminal.master)
+        while terminal.process.poll() is None:
+            terminal.read(0.005)
+        return time.perf_counter() - start

@@ -1,0 +1,55 @@
+"""The app as a process on a real terminal."""
+
+import os
+import re
+import sys
+import termios
+
+import pytest
+
+from terminal import Terminal
+
+RECSURE = [sys.executable, "-m", "recsure_tui"]
+
+
+def test_ratings_from_a_pipe_and_keys_from_the_terminal(write):
+    with open(write("user,item,rating\na,x,1\nb,x,5\n")) as ratings, Terminal([*RECSURE, "-"], stdin=ratings) as app:  # noqa: PTH123
+        app.until("Recommended for a")
+        app.send("j")
+        app.until("Recommended for b")
+        app.send("y")
+        assert b"\x1b]52;c;" in app.until("clipboard")
+
+
+@pytest.mark.parametrize("key", ["q", "\x03"])
+def test_quitting_during_compilation_restores_the_terminal(key, tmp_path):
+    with Terminal([*RECSURE, "sample:paper"], NUMBA_CACHE_DIR=str(tmp_path)) as app:
+        app.until("Compiling for this machine")
+        app.send(key)
+        app.until("\x1b[?1049l", "\x1b[?25h")
+        assert app.process.wait(30) == 0
+        assert termios.tcgetattr(app.master)[3] & termios.ECHO
+
+
+def test_a_dropped_connection_ends_the_process():
+    with Terminal([*RECSURE, "sample:films"]) as app:
+        app.until("Recommended for 1")
+        os.close(app.master)
+        assert app.process.wait(30) != 0
+
+
+def test_a_missing_file_gives_one_message_and_status_2():
+    with Terminal([*RECSURE, "nowhere.csv"]) as app:
+        assert b"Traceback" not in app.until("recsure: nowhere.csv: no such file")
+        assert app.process.wait(30) == 2
+
+
+def test_idle_is_silent_and_no_color_is_colourless():
+    with Terminal([*RECSURE, "sample:paper", "--test", "nowhere.csv"], NO_COLOR="1") as app:
+        drawn = app.until("Not tested", "Too little data") + app.drain()
+        codes = {code for codes in re.findall(rb"\x1b\[([\d;]*)m", drawn) for code in codes.split(b";")}
+        assert codes <= {b"", b"0", b"1", b"2", b"7", b"39", b"49"}
+        app.send("o")
+        app.until("min-overlap")
+        app.drain()
+        assert app.read(1.2) == b""

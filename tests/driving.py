@@ -1,0 +1,60 @@
+"""Driving the app in tests."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from recsure_tui.app import RecsureApp
+from recsure_tui.session import Session
+
+
+class Driver:
+    def __init__(self, app, pilot):
+        self.app, self.pilot, self.session = app, pilot, app.session
+
+    @property
+    def page(self):
+        return self.app.screen
+
+    @property
+    def text(self):
+        return "\n".join(strip.text.rstrip() for strip in self.page._compositor.render_strips()) + "\n"
+
+    def is_busy(self):
+        nodes = [self.app, *(node for screen in self.app.screen_stack for node in screen.walk_children(with_self=True))]
+        return any(node.tasks.is_busy() for node in nodes if hasattr(node, "tasks")) or bool(self.session.doing)
+
+    async def until(self, condition):
+        async with asyncio.timeout(120):
+            while not condition():
+                await asyncio.sleep(0.005)
+
+    async def settle(self):
+        """Until no worker has had anything to do for a few rounds of messages."""
+        calm = 0
+        while calm < 2:
+            await self.pilot.pause()
+            calm = 0 if self.is_busy() else calm + 1
+            await self.until(lambda: not self.is_busy())
+
+    async def calibrated(self):
+        await self.until(lambda: "low" in (self.page.panels.recommended.sheet or ()))
+        await self.settle()
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def type(self, text, *keys):
+        await self.pilot.press(*text)
+        await self.settle()
+        await self.press(*keys)
+
+
+@asynccontextmanager
+async def running(data="sample:paper", size=(80, 24), **session):
+    app = RecsureApp(Session(data, **session))
+    async with app.run_test(size=size) as pilot:
+        driver = Driver(app, pilot)
+        await driver.settle()
+        yield driver
