@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint wheel screenshots benchmark
 
 run: .venv/.app
 	$(BIN)/recsure $(DATA)
@@ -14,6 +14,26 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The wheel alone, in a new environment, run from outside the checkout.
+wheel: $(BIN)/python
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir "$$scratch" .; \
+	$(PYTHON) -m venv "$$scratch/env"; \
+	"$$scratch/env/bin/pip" install --quiet --no-compile "$$scratch"/recsure-*.whl; \
+	cp tests/installed.py tests/driving.py "$$scratch"; cd "$$scratch"; env/bin/python installed.py
+
+screenshots: .venv/.app
+	$(BIN)/python docs/screenshots.py
+
+# make benchmark DATA=path/to/ml-1m
+benchmark: .venv/.app .venv-peers/.ready
+	$(BIN)/python benchmarks/run.py $(DATA) .venv-peers
+
+.venv-peers/.ready: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet -r benchmarks/peers.txt
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

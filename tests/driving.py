@@ -37,7 +37,7 @@ class Driver:
             await self.until(lambda: not self.is_busy())
 
     async def calibrated(self):
-        await self.until(lambda: "low" in (self.page.panels.recommended.sheet or ()))
+        await self.until(lambda: (self.page.panels.recommended.row or {}).get("low", 0) > 0)
         await self.settle()
 
     async def press(self, *keys):

@@ -1,11 +1,14 @@
 """Small array helpers that every layer shares."""
 
+import threading
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+_tallies = threading.local()
 
 
 def offsets(counts: Array) -> Array:
@@ -23,8 +26,9 @@ def spans(starts: Array, counts: Array) -> Array:
 
 def stable_order(keys: Array) -> Array:
     """A stable argsort of 32-bit keys. Sorting key and position as one word is several times faster."""
-    words = keys.astype(np.uint64) << np.uint64(32)
-    words |= np.arange(len(keys), dtype=np.uint64)
+    words = keys.astype(np.uint64)
+    words <<= np.uint64(32)
+    words |= np.arange(len(keys), dtype=np.uint32)
     words.sort()
     words &= np.uint64(0xFFFFFFFF)
     return words.view(np.int64)
@@ -35,6 +39,14 @@ def aligned_zeros(rows: int, width: int, kind: type) -> Array:
     size = rows * width * np.dtype(kind).itemsize
     buffer = np.zeros(size + 64, np.uint8)
     return buffer[-buffer.ctypes.data % 64 :][:size].view(kind).reshape(rows, width)
+
+
+def tally(name: str, rows: int, width: int, kind: type) -> Array:
+    """Zeros for a kernel that leaves them zero. Each thread keeps its own, so a block costs nothing per row."""
+    kept = getattr(_tallies, name, None)
+    if kept is None or kept.shape != (rows, width):
+        setattr(_tallies, name, kept := aligned_zeros(rows, width, kind))
+    return kept
 
 
 def ratio(top: Any, bottom: Any) -> Array:

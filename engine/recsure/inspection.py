@@ -85,7 +85,7 @@ def _fitness(ratings: Ratings, knn: KnnSettings) -> Iterator[Fact]:
     rows = ratings.by_user
     for name, counts in (("user", rows.counts), ("item", ratings.item_counts)):
         few = np.count_nonzero(counts < FEW)
-        finding = f"{name.title()}s with fewer than {FEW} ratings: {{}} ({few / len(counts):.0%}). Little can be learned of them."
+        finding = f"{name.title()}s with fewer than {FEW} ratings, too few to go by: {{}} ({few / len(counts):.0%})."
         yield _counted(f"{name}s_with_few_ratings", few, finding)
     if ratings.titles is not None:
         yield _counted(

@@ -151,6 +151,8 @@ def _native_pools(library: str) -> Any:
 
 def require_memory(size: float, what: str) -> None:
     """Refuse beforehand what would not fit."""
+    if size < 2**28:
+        return
     from psutil import virtual_memory
 
     if size > (free := virtual_memory().available):

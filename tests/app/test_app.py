@@ -16,7 +16,8 @@ from recsure_tui.app import RecsureApp
 from recsure_tui.session import Session
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
-KEYS = "up down left right pagedown home end tab shift+tab enter enter escape escape backspace 1 2 3 4 0 / ? s S z y m o b t T r R v c a d p n f x"
+KEYS = "up down left right pagedown home end tab shift+tab enter enter escape escape backspace"
+KEYS += " 1 2 3 4 0 / ? s S z y m o b t T r R v c a d p n f x"
 ODD = {
     "one rating": "user,item,rating\na,x,3\n",
     "two strangers": "user,item,rating\n[/a],[b]x,1\n千,y,5\n",

@@ -27,11 +27,17 @@ ODD = "user,item,rating\n" + "".join(
         ("recommend sample:paper --all -k 3", lambda model: model.recommend_all()),
         ("explain sample:paper --user u1 --item i9 -k 3", lambda model: model.explain("u1", "i9")),
         ("predict sample:paper --pairs sample:paper -k 3", lambda model: model.predict("sample:paper")),
-        ("compare sample:paper -r knn -r pop -k 3 --at 2,3 --seed 4", lambda model: recsure.compare(model.ratings, ["knn", "pop"], k=3, at=(2, 3), seed=4)),
-        ("reliability sample:paper --measure paper,naive -k 3", lambda model: recsure.study(model.ratings, ["paper", "naive"], k=3)),
+        (
+            "compare sample:paper -r knn -r pop -k 3 --at 2,3 --seed 4",
+            lambda model: recsure.compare(model.ratings, ["knn", "pop"], k=3, at=(2, 3), seed=4),
+        ),
+        (
+            "reliability sample:paper --measure paper,naive -k 3",
+            lambda model: recsure.study(model.ratings, ["paper", "naive"], k=3),
+        ),
         ("tune sample:paper -r ub --grid k=1,3", lambda model: recsure.tune(model.ratings, "ub", {"k": [1, 3]})),
     ],
-)  # fmt: skip
+)
 def test_every_format_has_the_numbers_of_the_api(line, call, cli, paper):
     expected = call(recsure.UserKNN(k=3).fit(paper))
     numbers = expected.select_dtypes("number")

@@ -105,8 +105,16 @@ def test_a_failure_or_an_interruption_keeps_the_other_rows(paper, notes):
     assert list(caught.value.rows.recommender) == ["pop"]
 
 
-@pytest.mark.parametrize("spec, message", [("svd", "use knn, pop, random, ub"), ("ub:n=3", "similarity, k"), ("knn:k=0", "at least 1"),
-                                           ("knn:k", "name=value"), ("no.Such", "cannot load")])  # fmt: skip
+@pytest.mark.parametrize(
+    "spec, message",
+    [
+        ("svd", "use knn, pop, random, ub"),
+        ("ub:n=3", "similarity, k"),
+        ("knn:k=0", "at least 1"),
+        ("knn:k", "name=value"),
+        ("no.Such", "cannot load"),
+    ],
+)
 def test_a_bad_spec_is_refused_before_any_work(spec, message):
     with pytest.raises(recsure.InputError, match=message):
         recsure.compare("a file that is never opened", ["pop", spec])

@@ -141,7 +141,11 @@ def test_wary_equals_a_ridge_regression_per_item(monkeypatch):
     ratings = recsure.load(random_frame())
     stars = dense_ratings(ratings).astype(int)
     signed = np.array([0, -3, -2, 0, 1, 2])[stars]
-    found = fitted("wary:reg=4,caution=2", ratings).score(ratings.profiles(np.arange(25)))
+    found = (
+        np.stack([stars > 0, signed], axis=2).reshape(25, 40)
+        @ (model := fitted("wary:reg=4,caution=2", ratings)).weights
+    )
+    assert list(lists(model, ratings, 1)[:, 0]) == list(np.where(stars > 0, -np.inf, found).argmax(axis=1))
     for item in range(20):
         inputs = np.hstack([np.delete(each, item, axis=1) for each in (stars > 0, signed)])
         weights = np.linalg.solve(inputs.T @ inputs + 4 * np.eye(38), inputs.T @ signed[:, item])

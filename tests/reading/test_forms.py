@@ -114,6 +114,12 @@ def test_numbers_in_frames_become_plain_ids():
     assert triples(recsure.load(frame)) == [("1", "1", 1), ("12345678901", "a", 2)]
 
 
+def test_whole_ids_written_as_floats_and_a_spreadsheets_days(write):
+    ratings = recsure.load(write("user,item,rating,date\n1.0,1.0,1,45292\n20.0,1.5,2,45293.5\n"))
+    assert triples(ratings) == [("1", "1.0", 1), ("20", "1.5", 2)]
+    assert ratings.time[0] == datetime(2024, 1, 1, tzinfo=UTC).timestamp()
+
+
 def test_id_order():
     ids = ["007", "7", "9", "10", "1" * 30, "-1", "1a", "B", "a"]
     assert recsure.load(pd.DataFrame({"user": ids[::-1], "item": "x", "rating": 1})).users.labels.to_pylist() == ids
@@ -126,9 +132,23 @@ def test_netflix_blocks(write):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["seconds", "milliseconds", "%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M",
-     "%m/%d/%Y %I:%M %p", "%d %b %Y", '"%B %d, %Y"', "%d-%b-%y", "%Y%m%d", '"%m %d, %Y"'],
-)  # fmt: skip
+    [
+        "seconds",
+        "milliseconds",
+        "%Y-%m-%d",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%Y/%m/%d %H:%M",
+        "%d/%m/%Y",
+        "%m/%d/%y",
+        "%d.%m.%Y %H:%M",
+        "%m/%d/%Y %I:%M %p",
+        "%d %b %Y",
+        '"%B %d, %Y"',
+        "%d-%b-%y",
+        "%Y%m%d",
+        '"%m %d, %Y"',
+    ],
+)
 def test_the_later_time_wins_however_it_is_spelled(spelling, write, notes):
     days = [datetime(2024, 2, 1, tzinfo=UTC), datetime(2024, 1, 2, tzinfo=UTC), datetime(2023, 12, 25, tzinfo=UTC)]
     unit = {"seconds": 1, "milliseconds": 1000}.get(spelling)
@@ -159,14 +179,21 @@ SHEET = [("Alien", "ann", 5), ("Heat", "ann", 1), ("Alien", "bo", 2), ("Up", "bo
     [
         ("name,Alien,Heat,Up\nann,5,1,\nbo,2,N/A,4\ncy,,,3\n", {}, None, None),
         ("Survey\n\n;Alien;Heat;Up\nann;5;1;99\nbo;2;99;4\n;;;\ncy;99;99;3\n", {"missing": 99}, None, None),
+        ("name,Alien,Heat,Up,Average\nann,5,1,,3\nbo,2,,4,3\ncy,,,3,3\n\nTotal,7,1,7,9\n", {}, None, None),
+        ("Alien,Heat,user,Up\n5,1,ann,\n2,,bo,4\n,,cy,3\n", {}, None, None),
         ("Alien,Heat,Up\n5,1,\n2,,4\n,,3\n", {}, "123", None),
-        ("Timestamp,Email Address,Alien,Heat,Up,Comments\n1/2/2024 9:00,a@example.org,5,1,,fun\n"
-         "1/2/2024 9:05,b@example.org,2,,4,\n1/3/2024 9:00,c@example.org,,,3,no\n", {}, "123", None),
+        (
+            "Timestamp,Email Address,Alien,Heat,Up,Comments\n1/2/2024 9:00,a@example.org,5,1,,fun\n"
+            "1/2/2024 9:05,b@example.org,2,,4,\n1/3/2024 9:00,c@example.org,,,3,no\n",
+            {},
+            "123",
+            None,
+        ),
         ("user,1,2,3\nann,5,1,\nbo,2,,4\ncy,,,3\n", {}, None, "123"),
         ("2,5,1,99\n2,2,99,4\n1,99,99,3\n", {"missing": 99, "item_columns": "2-4"}, "123", "234"),
         ("id,Alien,Heat,Up,age\nann,5,1,,31\nbo,2,,4,52\ncy,,,3,19\n", {"item_columns": "2-4"}, None, None),
     ],
-)  # fmt: skip
+)
 def test_wide_sheets(text, options, users, items, write):
     rename = dict(zip(("ann", "bo", "cy"), users or (), strict=False)) | dict(
         zip(("Alien", "Heat", "Up"), items or (), strict=False)
@@ -207,8 +234,15 @@ IDS = st.text("0123456789abNA=+-@'\"é€ ,;|[]/", min_size=1, max_size=6).filte
 RATINGS = st.dictionaries(st.tuples(IDS, IDS), st.sampled_from([1, 1.5, 3, 4.25, 5]), min_size=1, max_size=12)
 
 
-@given(RATINGS, st.sampled_from(",;\t|"), st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
-       st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]), st.permutations(range(3)), st.booleans())  # fmt: skip
+@given(
+    RATINGS,
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.permutations(range(3)),
+    st.booleans(),
+)
 def test_random_dialects(tmp_path_factory, ratings, separator, end, encoding, quoting, order, has_commas):
     ratings = {pair: rating for pair, rating in ratings.items() if not any(each.startswith("'") for each in pair)} or {
         ("a", "b"): 1
@@ -231,3 +265,11 @@ def test_recsure_reads_its_own_files_exactly(tmp_path_factory, ratings, format):
     with export.replacing(path) as out:
         export.write([pd.DataFrame([(*pair, r) for pair, r in ratings.items()], columns=FRAME.columns)], format, out)
     assert {(user, item): rating for user, item, rating in triples(recsure.load(path, scale="1:5"))} == ratings
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+def test_titles_and_pairs_may_share_a_given_encoding(encoding, write):
+    titles, pairs = write("я,Ирония\n".encode(encoding), "titles.csv"), write("б,я\n".encode(encoding), "pairs.csv")
+    ratings = recsure.load(write("б,я,1\nв,я,5\n".encode("cp1251")), encoding="cp1251", items=titles)
+    assert ratings.titles.to_pylist() == ["Ирония"]
+    assert list(recsure.UserKNN().fit(ratings).predict(pairs).user) == ["б"]

@@ -21,9 +21,22 @@ c,z,3,1700180000
 def test_facts_and_findings(write):
     ratings = recsure.load(write(TEXT), items=write("item,title\nx,Alien\n", "titles.csv"))
     facts = recsure.inspect(ratings).set_index("fact")
-    expected = {"ratings": 7, "users": 3, "items": 3, "min": 1, "max": 5, "mean": 26 / 7, "density": 7 / 9, "duplicates": 1,
-                "relevant_share": 5 / 7, "copied_ratings": 1, "constant_raters": 1, "items_without_title": 2,
-                "users_with_few_ratings": 3, "no_neighbours_share": 1 / 3}  # fmt: skip
+    expected = {
+        "ratings": 7,
+        "users": 3,
+        "items": 3,
+        "min": 1,
+        "max": 5,
+        "mean": 26 / 7,
+        "density": 7 / 9,
+        "duplicates": 1,
+        "relevant_share": 5 / 7,
+        "copied_ratings": 1,
+        "constant_raters": 1,
+        "items_without_title": 2,
+        "users_with_few_ratings": 3,
+        "no_neighbours_share": 1 / 3,
+    }
     assert {fact: facts.value[fact] for fact in expected} == pytest.approx(expected)
     assert "33%" in facts.finding["no_neighbours_share"]
     assert recsure.inspect(ratings, "activity").to_numpy().tolist() == [

@@ -45,10 +45,16 @@ class RecsureApp(App[str]):
     def __init__(self, session: Session) -> None:
         super().__init__(ansi_color=True)  # or NO_COLOR would turn the terminal's own colours into black
         self.session, self.animation_level, self.theme = session, "none", "ansi-dark"
+        self.ansi_color = None  # from here on, as the theme says
+        self._pages: list[Page] = []
         self.tasks = Tasks(self, session.job, self._show_progress, self._note)
         session.on_change, session.open = self._sync, self.open
         for page in (Explore, Compare, Reliability, Data):
-            self.add_mode(page.TAB, partial(page, session))
+            self.add_mode(page.TAB, partial(self._make_page, page))
+
+    def _make_page(self, kind: type[Page]) -> Page:
+        self._pages.append(kind(self.session))
+        return self._pages[-1]
 
     async def on_mount(self) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(32))  # no lane waits for another's thread
@@ -60,6 +66,8 @@ class RecsureApp(App[str]):
         for screen in self.screen_stack:
             if isinstance(screen, Page) and screen.is_mounted:
                 screen.sync()
+        for page in self._pages:
+            page.stop_if_outdated()
 
     def _show_progress(self) -> None:
         self.session.change(doing=self.tasks.progress.get("read", ""))

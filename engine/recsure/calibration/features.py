@@ -16,12 +16,11 @@ class Features:
     def __init__(self, predictor: Predictor, thresholds: Thresholds) -> None:
         ratings = predictor.ratings
         self._predictor, self._thresholds, self._baseline = predictor, thresholds, Centre.baseline(ratings)
-        rows = ratings.by_user
-        residuals = self._baseline.residuals(rows).value
-        self._overall, by_item = [], [ratings.item_counts]
-        for trait in self._traits(rows.value, residuals):
+        columns = ratings.by_item
+        self._overall, by_item = [], [columns.counts]
+        for trait in self._traits(columns.value, self._baseline.residuals_by_item(ratings).value):
             self._overall.append(trait.mean())
-            by_item.append(self._damped(np.bincount(rows.index, trait, rows.width), ratings.item_counts, trait.mean()))
+            by_item.append(self._damped(columns.sums(trait), columns.counts, trait.mean()))
         self._of_item = np.stack(by_item, axis=1)
 
     def _traits(self, values: Array, residuals: Array) -> list[Array]:

@@ -27,20 +27,30 @@ class Centre:
     @classmethod
     def baseline(cls, ratings: Ratings) -> Self:
         """Overall mean + item bias + user bias, the biases fitted in turn from zero, items first."""
-        rows, items = ratings.by_user, ratings.by_user.index.astype(np.intp)
-        overall = rows.value.mean()
-        item_totals = np.bincount(items, rows.value - overall, rows.width)
-        user_bias = np.zeros(len(rows))
+        rows, columns = ratings.by_user, ratings.by_item
+        centre, user_bias, overall = cls(np.zeros(0), DAMPING), np.zeros(len(rows)), rows.value.mean()
+        by_item, by_user = columns.sums(columns.value) - overall * columns.counts, rows.sums(rows.value)
         for _ in range(ROUNDS):
-            left = item_totals - np.bincount(items, rows.spread(user_bias), rows.width)
-            centre = cls(overall + left / (ratings.item_counts + DAMPING), DAMPING)
-            user_bias = centre.of_profiles(rows)
+            centre = cls(
+                overall + (by_item - columns.sums(user_bias[columns.index])) / (columns.counts + DAMPING), DAMPING
+            )
+            user_bias = centre.of_profiles(rows, by_user)
         return centre
 
-    def of_profiles(self, rated: Sparse) -> Array:
+    def of_profiles(self, rated: Sparse, totals: Array | None = None) -> Array:
         """NaN for a profile with no rating under the mean, and 0 under the baseline."""
+        totals = rated.sums(rated.value) if totals is None else totals
         with np.errstate(invalid="ignore"):
-            return rated.sums(rated.value - self.of_item.take(rated.index)) / (rated.counts + self.damping)
+            return (totals - rated.sums(self.of_item[rated.index])) / (rated.counts + self.damping)
 
     def residuals(self, rated: Sparse) -> Sparse:
-        return rated.valued(rated.value - self.of_item.take(rated.index) - rated.spread(self.of_profiles(rated)))
+        left = rated.value - rated.spread(self.of_profiles(rated))
+        left -= self.of_item[rated.index]
+        return rated.valued(left)
+
+    def residuals_by_item(self, ratings: Ratings) -> Sparse:
+        """The same bits as the transpose of `residuals`, without a second sort."""
+        columns = ratings.by_item
+        left = columns.value - self.of_profiles(ratings.by_user)[columns.index]
+        left -= columns.spread(self.of_item)
+        return columns.valued(left)

@@ -9,7 +9,7 @@ from recsure.arrays import Array
 from recsure.data.sparse import Sparse
 
 BLOCK_CO_RATINGS = 12_000_000  # some tens of milliseconds of neighbour search
-BLOCK_PROFILES = 2048
+BLOCK_PROFILES = 1024
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,8 +91,8 @@ class Sparse:
         return replace(self, starts=offsets(counts), index=self.index[entries], value=self.value[entries])
 
     def where(self, keep: Array) -> Self:
-        kept = np.flatnonzero(keep)
-        return replace(self, starts=np.searchsorted(kept, self.starts), index=self.index[kept], value=self.value[kept])
+        starts = np.searchsorted(np.flatnonzero(keep), self.starts)
+        return replace(self, starts=starts, index=self.index[keep], value=self.value[keep])
 
     def valued(self, value: Array) -> Self:
         return replace(self, value=value)

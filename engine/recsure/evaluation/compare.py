@@ -83,6 +83,8 @@ def evaluate(groups: Sequence[Sequence[Entry]], trial: Trial, cutoffs: Sequence[
 
     A failure becomes the outcome of its group, and costs no other.
     """
+    listed = len(trial.ratings.users) * trial.count * max(cutoffs, default=0) * sum(map(len, groups))
+    work.require_memory(12 * listed * trial.share_of_users, "keeping every list of this comparison")
     parts = [(place, number) for place in range(len(groups)) for number in range(trial.count)]
     results = work.map_large(_on_fold, (groups, trial, cutoffs), parts)
     for entries in groups:

@@ -21,7 +21,7 @@ class Mistakes:
         self._disliked = trial.thresholds.disliked(self._found)
 
     def users(self, item: str | None = None) -> pd.DataFrame:
-        """The lists with the most disliked items first, then those that rank one highest; or those where `item` is one."""
+        """The lists that hold a disliked item (or this one): the most of them first, then the highest ranked."""
         bad = self._disliked
         chosen = np.flatnonzero(
             (bad if item is None else bad & (self._items == self._ratings.items.number(item))).any(axis=1)

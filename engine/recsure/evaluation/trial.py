@@ -64,6 +64,7 @@ class Trial:
             self._users = np.sort(
                 np.random.default_rng(settings.seed).permutation(self._users)[: settings.sample_users]
             )
+        self.share_of_users = len(self._users) / len(ratings.users)
         self._kept: dict[int, Fold] = {}
 
     def is_test(self, number: int) -> Array:
@@ -75,7 +76,7 @@ class Trial:
         is_test = self.is_test(number)
         test = self.ratings.by_user.where(is_test)
         fold = Fold(self.ratings.where(~is_test), test, self._users[test.counts[self._users] > 0])
-        if self.count == 1 or self.count * len(self.ratings) <= KEPT_RATINGS:
+        if self.count * len(self.ratings) <= KEPT_RATINGS:
             self._kept[number] = fold
         return fold
 

@@ -41,9 +41,10 @@ class Evidence:
         return Sparse(self.starts, self.item, self.support, len(self.ratings.items))
 
     @classmethod
-    def joined(cls, parts: Sequence["Evidence"], profiles: Profiles, neighbours: Sparse) -> "Evidence":
+    def joined(cls, parts: Sequence["Evidence"], profiles: Profiles) -> "Evidence":
         """Parts that, in turn, cover these profiles."""
         pairs, sums = Sparse.stacked([part.pairs for part in parts]), np.hstack([part.sums for part in parts])
+        neighbours = Sparse.stacked([part.neighbours for part in parts])
         return replace(
             parts[0], profiles=profiles, neighbours=neighbours, starts=pairs.starts, item=pairs.index, sums=sums
         )

@@ -5,7 +5,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from recsure.arrays import Array, aligned_zeros
+from recsure.arrays import Array, tally
 from recsure.data.centre import Centre
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
@@ -17,7 +17,7 @@ from recsure.neighbours.packed import Packed, pack, packed_sums, suits
 from recsure.neighbours.ranked import places, ranked_sums
 from recsure.neighbours.settings import SIMILARITIES, KnnSettings
 from recsure.top import GRAIN, select
-from recsure.work import map_blocks
+from recsure.work import map_blocks, require_memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Search:
         self._rows = ratings.by_item if likeness.of_items else ratings.by_user
         self._packed = None
         if self.baseline:
-            self._raters = self.baseline.residuals(self._rows).transposed()
+            self._raters = self.baseline.residuals_by_item(ratings)
         elif kind == SPEARMAN:
             self._raters = places(self._rows).transposed()
         else:
@@ -91,6 +91,7 @@ class Search:
     def neighbours_of_all(self, k: int) -> Neighbours:
         known, rows = self._of_all, self._rows
         if known is None or known.k < k:
+            require_memory(40 * len(rows) * min(k, len(rows)), f"{k:,} neighbours for each of {len(rows):,} items")
             blocks = cut_blocks(np.arange(len(rows)), rows.sums(self._raters.counts[rows.index]))
             parts = list(map_blocks(Search._find_rows, self, [(block, k) for block in blocks], "Finding neighbours"))
             nearest = Sparse.stacked([part.nearest for part in parts])
@@ -106,18 +107,19 @@ class Search:
         co_ratings = rated.sums(self._raters.counts[rated.index])
         most = int(co_ratings.max(initial=0))
         met = min(users, 4 * most) + 1  # `suits` takes on every user only within four times the co-ratings
-        tally, rank_room = None, None
+        sums_by_user, rank_room = None, None
         if self._formula.kind == SPEARMAN:
             rated = places(rated)
             rank_room = np.zeros(users, np.uint32), np.empty((2, most), np.int32), np.zeros(rated.width, np.int32)
         else:
-            tally = aligned_zeros(users, 8, np.float64)
+            sums_by_user = tally("sums", users, 8, np.float64)
         size = int(np.minimum(co_ratings, min(k, users)).sum())
         found = np.zeros(len(rated) + 1, np.int64), np.empty(size, np.uint32), np.empty(size), np.empty(size, np.int64)
         _search(
             rated.arrays, own_users, self._sizes_of(rated), co_ratings,
             self._raters.arrays, self._packed, self._sizes, self._everyone, self._formula, k,
-            tally, rank_room, np.zeros(users, np.uint64), np.empty((8, met)), np.empty((2, met), np.uint32), found,
+            sums_by_user, rank_room, tally("words", 1, users, np.uint64)[0],
+            np.empty((8, met)), np.empty((2, met), np.uint32), found,
         )  # fmt: skip
         starts, index, similarity, overlap = found
         size = starts[-1]
@@ -128,7 +130,8 @@ class Search:
 def _search(
     rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array,
     raters: Arrays, packed: Packed | None, all_sizes: Array, everyone: Array, formula: Formula, k: int,
-    tally: Array | None, rank_room: Arrays | None, words: Array, sums: Array, numbers: Array, found: tuple[Array, ...],
+    sums_by_user: Array | None, rank_room: Arrays | None, words: Array,
+    sums: Array, numbers: Array, found: tuple[Array, ...],
 ) -> None:  # fmt: skip
     """Numba drops the branches of arguments that are None, and so compiles only the sums that the data needs."""
     starts, index, similarity, overlap = found
@@ -144,8 +147,8 @@ def _search(
                 if own_users[row] >= 0:
                     sums[0, own_users[row]] = 0  # nobody is their own neighbour
         if count < 0:
-            if tally is not None:
-                count = general_sums(items, values, raters, formula, tally, met, sums)
+            if sums_by_user is not None:
+                count = general_sums(items, values, raters, formula, sums_by_user, met, sums)
             if rank_room is not None:
                 count = ranked_sums(items, values, raters, rank_room, met, sums)
             for column in range(count):

@@ -1,11 +1,13 @@
 """What every recommender does, and what the built-in ones share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 
+from recsure import work
 from recsure.arrays import Array
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
@@ -44,16 +46,21 @@ class Scorer(ABC):
         """A row per profile (or one row for all) and a column per item. Greater is better; NaN is never listed."""
 
     def rank(self, profiles: Profiles, n: int) -> Array:
-        width, lists = profiles.rated.width, []
-        for rows in cut_blocks(np.arange(len(profiles)), np.full(len(profiles), width), SCORES_AT_ONCE):
-            few = profiles.take(rows)
-            scores = np.fmax(np.broadcast_to(self.score(few), (len(few), width)), -np.inf, dtype=np.float64)
-            scores[:, ~profiles.offered] = -np.inf
-            scores[few.rated.rows(), few.rated.index] = -np.inf
-            items = np.tile(np.arange(width, dtype=np.uint32), len(few))
-            best = top_rows(np.arange(len(few) + 1) * width, items, n, scores.ravel())
-            lists.append(np.where(best < 0, -1, best % width))
-        return np.concatenate(lists)
+        return best_scored(self.score, profiles, n)
+
+
+def best_scored(score: Callable[[Profiles], Array], profiles: Profiles, n: int) -> Array:
+    width, lists = profiles.rated.width, []
+    for rows in cut_blocks(np.arange(len(profiles)), np.full(len(profiles), width), SCORES_AT_ONCE):
+        work.checkpoint()
+        few = profiles.take(rows)
+        scores = np.fmax(np.broadcast_to(score(few), (len(few), width)), -np.inf, dtype=np.float64)
+        scores[:, ~profiles.offered] = -np.inf
+        scores[few.rated.rows(), few.rated.index] = -np.inf
+        items = np.tile(np.arange(width, dtype=np.uint32), len(few))
+        best = top_rows(np.arange(len(few) + 1) * width, items, n, scores.ravel())
+        lists.append(np.where(best < 0, -1, best % width))
+    return np.concatenate(lists)
 
 
 @dataclass(frozen=True)

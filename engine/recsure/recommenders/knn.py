@@ -23,7 +23,6 @@ from recsure.neighbours.evidence import Evidence
 from recsure.neighbours.settings import KnnSettings
 from recsure.recommenders import ordering
 from recsure.recommenders.base import Builtin, Recommender
-from recsure.recommenders.lists import ranked_lists
 from recsure.reliability.framework import Measure
 from recsure.reliability.predictor import Predictor
 
@@ -69,18 +68,10 @@ class UserKNN(Builtin[KnnSettings]):
 
     def best(self, profiles: Profiles, n: int, ranker: Recommender | None = None) -> Iterator[Evidence]:
         """The evidence for each profile's top n, in this model's order or in the ranker's."""
-        predictor, settings, n = self.predictor, self.settings, min(n, profiles.rated.width)
+        n = min(n, profiles.rated.width)
         if ranker:
-            reach = profiles.rated.width if settings.min_reliability else n
-            lists = Sparse.of_lists(ranked_lists(ranker, profiles, reach), profiles.rated.width)
-            if settings.min_reliability:
-                lists = lists.where(
-                    predictor.measure.reliability(predictor.evidence(profiles, lists)) >= settings.min_reliability
-                )
-            yield predictor.evidence(profiles, lists.where(lists.positions() < n))
-            return
-        for evidence in predictor.candidates(profiles):
-            yield ordering.best(predictor, evidence, settings, n)
+            return ordering.ranked_by(ranker, self.predictor, profiles, self.settings.min_reliability, n)
+        return (ordering.best(self.predictor, each, self.settings, n) for each in self.predictor.candidates(profiles))
 
     def figures(self, evidence: Evidence, calibrated: bool = False) -> Columns:
         calibration = self.ready(calibrated).calibration if calibrated else None
@@ -127,9 +118,7 @@ class UserKNN(Builtin[KnnSettings]):
 
     def top(self, profiles: Profiles, n: int, ranker: Recommender | None = None) -> Evidence:
         """`best`, in one piece."""
-        return Evidence.joined(
-            list(self.best(profiles, n, ranker)), profiles, self.predictor.neighbours(profiles).nearest
-        )
+        return Evidence.joined(list(self.best(profiles, n, ranker)), profiles)
 
     def table(self, evidence: Evidence, calibrated: bool = False) -> pd.DataFrame:
         """Pairs as rows of recommendations."""
@@ -148,7 +137,7 @@ class UserKNN(Builtin[KnnSettings]):
 
     def predict(self, pairs: Data, *, calibrated: bool = False) -> pd.DataFrame:
         """A row for each (user, item) of a DataFrame or file, in its order. Unknown ids get no prediction."""
-        ratings, rows = self.ratings, load_pairs(pairs)
+        ratings, rows = self.ratings, load_pairs(pairs, self.ratings.origin.options)
         labels = {"user": rows.user.cast(pa.string()).to_pandas(), "item": rows.item.cast(pa.string()).to_pandas()}
         figures = self.figures_for(ratings.users.find(rows.user), ratings.items.find(rows.item), calibrated)
         return pd.DataFrame(labels | figures, copy=False)

@@ -14,7 +14,7 @@ from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Arrays, Sparse
 from recsure.jit import kernel
-from recsure.recommenders.base import Builtin, Scorer
+from recsure.recommenders.base import Builtin, best_scored
 from recsure.recommenders.dense import invert
 from recsure.settings import Settings, number, whole
 
@@ -28,7 +28,7 @@ class WarySettings(Settings):
     items: int = whole(4000, "Use only this many of the most rated items.", least=1, most=7000)
 
 
-class Wary(Builtin[WarySettings], Scorer):
+class Wary(Builtin[WarySettings]):
     name, settings_type = "wary", WarySettings
 
     def _learn(self, ratings: Ratings) -> None:
@@ -55,14 +55,15 @@ class Wary(Builtin[WarySettings], Scorer):
         signed = np.interp(kept.value, np.linspace(self._scale.low, self._scale.high, len(SIGNED)), values)
         return Sparse(kept.starts, self._place[kept.index].astype(np.uint32), signed, len(self._items))
 
-    def score(self, profiles: Profiles) -> Array:
-        sums, scores = (
-            np.zeros((len(profiles), len(self._items)), np.float32),
-            np.full((len(profiles), len(self._place)), np.nan),
-        )
-        _apply(self._signed(profiles.rated).arrays, self.weights, sums)
-        scores[:, self._items] = sums
-        return scores
+    def rank(self, profiles: Profiles, n: int) -> Array:
+        signed = Profiles(profiles.users, self._signed(profiles.rated), np.ones(len(self._items), bool))
+        places = best_scored(self.scores, signed, n)
+        return np.where(places < 0, -1, self._items[places])
+
+    def scores(self, signed: Profiles) -> Array:
+        sums = np.zeros((len(signed), len(self._items)), np.float32)
+        _apply(signed.rated.arrays, self.weights, sums)
+        return sums
 
 
 def _weights(inverse: Array) -> Array:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from recsure.arrays import Array, aligned_zeros, offsets, stable_order
+from recsure.arrays import Array, offsets, stable_order, tally
 from recsure.data.centre import Centre
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
@@ -16,7 +16,7 @@ from recsure.neighbours.search import Likeness, Neighbours, search_for
 from recsure.neighbours.settings import KnnSettings
 from recsure.reliability.framework import Measure
 from recsure.reliability.measures import paper
-from recsure.work import map_blocks
+from recsure.work import checkpoint, map_blocks
 
 SAMPLE, CLUSTER = 2000, 5  # known ratings that set the medians, and how many of them share a neighbour search
 BASELINE_SUPPORT = 0.2  # around the baseline, this much support earns half of the neighbours' shift
@@ -30,9 +30,7 @@ class Predictor:
         self.around_baseline = settings.centre == "baseline"
         self._search = search_for(ratings, Likeness.of(settings))
         self.centre = self._search.baseline or Centre.mean(ratings)
-        by_item = ratings.by_item
-        expected = by_item.spread(self.centre.of_item) + self.centre.of_profiles(ratings.by_user).take(by_item.index)
-        self._deviations = by_item.valued(by_item.value - expected)
+        self._deviations = self.centre.residuals_by_item(ratings)
         self.measure = self.fitted(measure or paper(settings.s_median, settings.v_median))
 
     @cached_property
@@ -71,7 +69,7 @@ class Predictor:
     def evidence(self, profiles: Profiles, wanted: Sparse) -> Evidence:
         """For the items in each profile's row of `wanted`."""
         nearest, sums = self.neighbours(profiles).nearest, np.zeros((len(wanted.index), 4))
-        room = np.zeros(nearest.width), np.empty(nearest.counts.max(initial=0) + 1, np.uint64)
+        room = tally("weights", 1, nearest.width, np.float64)[0], np.empty(nearest.counts.max(initial=0) + 1, np.uint64)
         gather_pairs(nearest.arrays, wanted.starts, wanted.index, self._deviations.arrays, *room, sums)
         return self._evidence(profiles, nearest, wanted.starts, wanted.index, sums.T.copy())
 
@@ -83,13 +81,13 @@ class Predictor:
         by_number = Sparse(nearest.starts, nearest.index[order], nearest.value[order], nearest.width)
         always = ratings.offered if self.around_baseline else np.zeros(0, bool)
         most = np.clip(nearest.sums(ratings.by_user.counts[nearest.index]), len(always), len(ratings.items))
-        tally = aligned_zeros(len(ratings.items), 4, np.float64)
         for rows in cut_blocks(np.arange(len(profiles)), most, CHUNK):
+            checkpoint()
             few, room = profiles.take(rows), int(most[rows].sum()) + 1
             starts, items, sums = offsets(rows * 0), np.empty(room, np.uint32), np.empty((4, room))
             gather_candidates(
-                by_number.take(rows).arrays, few.rated.arrays, self._deviations_by_user.arrays, always, tally,
-                starts, items, sums,
+                by_number.take(rows).arrays, few.rated.arrays, self._deviations_by_user.arrays, always,
+                tally("evidence", len(ratings.items), 4, np.float64), starts, items, sums,
             )  # fmt: skip
             yield self._evidence(few, nearest.take(rows), starts, items[: starts[-1]], sums[:, : starts[-1]])
 

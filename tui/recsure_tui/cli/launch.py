@@ -38,6 +38,9 @@ def app(**values: Any) -> None:
         assert inspect.callback
         inspect.callback(**values)
         return
+    os.environ.setdefault(
+        "TEXTUAL_FPS", "240"
+    )  # only changes are sent, so an answer need not wait for a 60th of a second
     import asyncio
 
     from recsure_tui.app import RecsureApp

@@ -3,6 +3,7 @@
 import difflib
 import gc
 import io
+import os
 import sys
 from pathlib import Path
 
@@ -69,5 +70,8 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     gc.set_threshold(100_000)  # importing the libraries makes many objects, and no garbage
     status = run(sys.argv[1:])
+    if status == 130:  # without waiting for a thread that is compiling
+        sys.stdout.flush()
+        os._exit(status)
     gc.freeze()  # nor is there any point in collecting on the way out
     sys.exit(status)

@@ -38,7 +38,7 @@ class Data(Page):
     TAB = "Data"
     ABOUT = (
         "How the file was read, and what is in it. Relevant ratings lie in the top quarter of the scale, anti-relevant "
-        "ones in the bottom quarter. Density is the share of all user-item pairs that have a rating. The filter and the "
+        "ones in the bottom quarter. Density is the share of user-item pairs that have a rating. The filter and the "
         "reading options hold for every screen."
     )
     BINDINGS = [

@@ -147,7 +147,7 @@ def unless_guest_objects(app: App[Any], session: Session, then: Callable[[], Non
     if not session.guest or app.screen.id == "drop-guest":
         then()
         return
-    question = f"The guest's {counted(len(session.guest), 'rating')} would be lost. To keep them, press e on 'Rated by the guest'."
+    question = f"{counted(len(session.guest), 'rating')} would be lost. To keep them, press e on 'Rated by the guest'."
     dialog = Choice("Drop the guest?", question, {"Go back": False, "Drop them": True})
     dialog.id = "drop-guest"
     app.push_screen(dialog, lambda drop: then() if drop else None)

@@ -86,21 +86,24 @@ class Page(Screen[None]):
             table.arrangement = replace(table.arrangement, search="")
             table.show(None)
 
-    def sync(self) -> None:
-        ratings, inputs = self.session.ratings, (self.session.ratings, *self.inputs())
-        if inputs != self._inputs:
-            if self._inputs and self._inputs[0] is not ratings:
-                self.clear()
-            self._inputs, self.status = inputs, []
+    def stop_if_outdated(self) -> None:
+        if self._inputs and self._inputs != (self.session.ratings, *self.inputs()):
             self.tasks.cancel()
-            if ratings is not None:
-                self.start(ratings)
+            if self._inputs[0] is not self.session.ratings:
+                self.clear()
+            self._inputs, self.status = None, []
+
+    def sync(self) -> None:
+        self.stop_if_outdated()
+        if self._inputs is None and self.session.ratings is not None:
+            self._inputs = self.session.ratings, *self.inputs()
+            self.start(self.session.ratings)
         self._show_tabs()
         self.show_status()
 
     def forget_inputs(self) -> None:
         """Start again when next in view."""
-        self._inputs = None
+        self._inputs = (self.session.ratings, None)
 
     def on_screen_resume(self) -> None:
         self.sync()

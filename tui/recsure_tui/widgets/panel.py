@@ -20,12 +20,15 @@ GOOD, FAIR, BAD, FAINT, ACCENT = "green", "yellow", "red", "dim", "cyan"
 
 @lru_cache(maxsize=256)
 def _style(base: Style, name: str) -> Style:
-    return base + Style.parse(name)
+    """The terminal's own colours need no escape codes, which are a fifth of what a screen sends."""
+    style = base + Style.parse(name)
+    colours = (None if each is None or each.is_default else each for each in (style.color, style.bgcolor))
+    return Style.from_color(*colours) + Style.parse(name).without_color
 
 
 def as_strip(line: Line, width: int, base: Style) -> Strip:
     segments = [Segment(clean(text), _style(base, style or "none")) for text, style in line if text]
-    return Strip(segments).adjust_cell_length(width, base).simplify()
+    return Strip(segments).adjust_cell_length(width, _style(base, "none")).simplify()
 
 
 def wrapped(text: str, width: int, style: str = "") -> list[Line]:

@@ -72,7 +72,7 @@ class Table(Panel, can_focus=True):
         return Sheet(frame, self.arrangement, self.searched)
 
     def show(self, sheet: Sheet | None, title: str | None = None, empty: str = "", select: Any = None) -> None:
-        """`empty` is said if there are no rows. The cursor goes to the row whose key is `select`, or else to the top."""
+        """`empty` is said if there are no rows. The cursor goes to the row whose key is `select`, or to the top."""
         before, self.sheet, self.empty = self.selected, sheet, empty
         self.title = self.title if title is None else title
         self._cursor = (sheet.find(self.key, select) if sheet and select is not None else 0) or 0

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsure.arrays import Array
+from recsure.arrays import Array, offsets
 from recsure.data.options import ReadOptions
 from recsure.data.reading import limits
 from recsure.data.reading.table import Table, as_strings
@@ -19,6 +19,7 @@ THOUSANDS = r"^[0-9]{1,3}([,.'’ \x{a0}\x{202f}][0-9]{3})+$"
 MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|{MONTH}\W+\d\d?\W+\d\d|\d\W{MONTH}\W+\d\d"
 YEAR_LAST = r"^(?P<a>\d{1,2})(?P<mark>[-/. ])(?P<b>\d{1,2})(?:[-/.]|, )(?P<year>\d{4}|\d{2}\b),?"
+SHEET_1970 = 25569
 EPOCH_LIKE = 1e8  # seconds: 1973
 
 
@@ -47,18 +48,22 @@ def distinct(column: pa.ChunkedArray) -> tuple[pa.Array, Array]:
 def labels(column: pa.ChunkedArray) -> tuple[pa.DictionaryArray, Array]:
     """Ids as written, less the apostrophe that keeps `=1+1` from being a formula; and which rows have none."""
     text, codes = distinct(column)
+    if pc.all(pc.match_substring_regex(text, r"^([0-9]+\.0)?$")).as_py():  # whole numbers that pandas wrote as floats
+        text = pc.utf8_slice_codeunits(text, 0, -2)
     text = pc.replace_substring_regex(text, r"^'('*[=+\-@])", r"\1", max_replacements=1)
-    return pa.DictionaryArray.from_arrays(codes, text), _mask(pc.equal(text, ""))[codes]
+    return pa.DictionaryArray.from_arrays(codes, text), _array(pc.equal(text, ""))[codes]
 
 
-def _mask(marks: pa.Array) -> Array:
+def _array(marks: pa.Array) -> Array:
     return marks.to_numpy(zero_copy_only=False)
 
 
 def _plain_numbers(column: pa.ChunkedArray) -> Array | None:
     """The quick way, for a column that holds nothing but finite numbers."""
     try:
-        values = column.cast(pa.float64(), safe=False).to_numpy()
+        values = np.empty(len(column))
+        for start, part in zip(offsets(np.array([len(part) for part in column.chunks])), column.chunks, strict=False):
+            values[start : start + len(part)] = _array(part.cast(pa.float64(), safe=False))
     except pa.ArrowInvalid:
         return None
     return values if np.isfinite(values).all() else None
@@ -66,7 +71,7 @@ def _plain_numbers(column: pa.ChunkedArray) -> Array | None:
 
 def _parsed(text: pa.Array) -> Array:
     numeric = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None)
-    return _mask(pc.replace_substring(pc.replace_substring(numeric, ",", "."), "−", "-").cast(pa.float64()))
+    return _array(pc.replace_substring(pc.replace_substring(numeric, ",", "."), "−", "-").cast(pa.float64()))
 
 
 def numbers(column: pa.ChunkedArray, options: ReadOptions) -> tuple[Array, Array]:
@@ -79,12 +84,14 @@ def numbers(column: pa.ChunkedArray, options: ReadOptions) -> tuple[Array, Array
         grouped = pc.match_substring_regex(text, THOUSANDS)
         if options.counts and not (_parsed(text.filter(pc.invert(grouped))) % 1 > 0).any():  # whole, so 1.234 is 1234
             text = pc.if_else(grouped, pc.replace_substring_regex(text, "[^0-9]", ""), text)
-        unrated = _mask(pc.is_in(pc.utf8_lower(text), pa.array([*UNRATED, *map(str.lower, missing)])))
+        unrated = _array(pc.is_in(pc.utf8_lower(text), pa.array([*UNRATED, *map(str.lower, missing)])))
         values = _parsed(text)
         values, bad = values[codes], (~unrated & ~(np.abs(values) < limits.MAGNITUDE))[codes]
     else:
         bad = np.abs(values) >= limits.MAGNITUDE
-    return np.where(bad | np.isin(values, stand_ins), np.nan, values + 0.0), bad
+    values += 0.0  # −0 is 0
+    values[bad | np.isin(values, stand_ins)] = np.nan
+    return values, bad
 
 
 def times(table: Table, column: int, options: ReadOptions) -> tuple[Array, Array]:
@@ -93,21 +100,32 @@ def times(table: Table, column: int, options: ReadOptions) -> tuple[Array, Array
         return _seconds(values), np.zeros(len(values), bool)
     text, codes = distinct(table.columns[column])
     seconds = _seconds(_parsed(text))
-    written = ~_mask(pc.match_substring_regex(text, NUMBER)) & ~_mask(pc.is_in(pc.utf8_lower(text), pa.array(UNRATED)))
+    written = ~_array(pc.match_substring_regex(text, NUMBER)) & ~_array(
+        pc.is_in(pc.utf8_lower(text), pa.array(UNRATED))
+    )
     if written.any():
         seconds[written] = _dates(_year_first(text.filter(written), table, options))
     return seconds[codes], (written & np.isnan(seconds))[codes]
 
 
 def _seconds(values: Array) -> Array:
-    """From seconds, milli-, micro- or nanoseconds, or 20240131. Among real times, 0 means unknown."""
+    """From seconds, milli-, micro- or nanoseconds, 20240131, or a spreadsheet's days.
+
+    Among real times, 0 means unknown.
+    """
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=0)
     if 1900_01_01 <= low <= high <= 2100_12_31:
-        days = pd.to_datetime(pd.Series(values), format="%Y%m%d", errors="coerce", utc=True)
+        days = pd.to_datetime(
+            pd.Series(values).round().astype("Int64").astype("string"), format="%Y%m%d", errors="coerce", utc=True
+        )
         if days.count() == np.isfinite(values).sum():
             return _since_1970(days)
+    if SHEET_1970 < low <= high < 60_000:
+        return (values - SHEET_1970) * 86400
     per_second = next((unit for unit in (1e9, 1e6, 1e3) if high > EPOCH_LIKE * unit), 1.0)
-    return np.where((values == 0) & (high > EPOCH_LIKE), np.nan, values / per_second)
+    seconds = values / per_second
+    seconds[(values == 0) & (high > EPOCH_LIKE)] = np.nan
+    return seconds
 
 
 def _year_first(text: pa.Array, table: Table, options: ReadOptions) -> pa.Array:
@@ -131,7 +149,7 @@ def _year_first(text: pa.Array, table: Table, options: ReadOptions) -> pa.Array:
 def _dates(text: pa.Array) -> Array:
     cells = text.to_pandas()
     seconds = _since_1970(pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True))
-    other = np.isnan(seconds) & _mask(pc.match_substring_regex(text, DATE))
+    other = np.isnan(seconds) & _array(pc.match_substring_regex(text, DATE))
     with warnings.catch_warnings(action="ignore"):
         seconds[other] = _since_1970(pd.to_datetime(cells[other], format="mixed", errors="coerce", utc=True))
     return seconds

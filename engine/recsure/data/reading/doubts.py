@@ -9,7 +9,7 @@ from recsure.data.reading.table import Table
 
 def refuse_doubtful(table: Table, rows: Rows, known: Array) -> None:
     """`known` are ratings that were accepted before, when `rows` are test ratings to go with them."""
-    values, counts = np.unique(np.concatenate([rows.value, known]), return_counts=True)
+    values, counts = np.unique(np.append(rows.value, known) if len(known) else rows.value, return_counts=True)
     if len(values) < 3:
         return
     whole = f"{values[0]:.15g}:{values[-1]:.15g}"
@@ -18,7 +18,7 @@ def refuse_doubtful(table: Table, rows: Rows, known: Array) -> None:
     if _look_like_counts(values[~odd], counts[~odd]):
         raise table.ambiguous(
             f"the values run from {values[0]:g} to {values[-1]:g} with a long tail, like play counts. Give --counts to "
-            f"turn them into ratings, --scale {whole} if they are ratings, or --columns if the rating is another column",
+            f"turn them into ratings, --scale {whole} if they are ratings, or --columns to choose another",
             {"They are play counts": {"counts": True}} | as_is,
         )
     if (found := np.isin(rows.value, values[odd])).any():

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recsure import work
 from recsure.data.ids import as_text
 from recsure.data.options import ReadOptions
 from recsure.data.reading import limits
@@ -21,16 +22,20 @@ from recsure.data.reading.source import Source
 from recsure.data.reading.table import HEAD_ROWS, Table, as_strings, check_width
 from recsure.errors import AmbiguousInputError, InputError
 
+MEMORY_PER_BYTE = 3
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # given a free choice, the detector takes Latin-1 for cp1250
 
 
-def read_table(source: Source, options: ReadOptions, needed: int = 3) -> Table:
+def read_table(source: Source, options: ReadOptions, is_companion: bool = False) -> Table:
+    """A companion goes with the ratings, as titles or pairs do. It may have two columns, and may always be UTF-8."""
+    needed = 2 if is_companion else 3
     name, data = source.name, source.read()
+    work.require_memory(MEMORY_PER_BYTE * len(data), f"reading {name}")
     if data.startswith(b"PAR1"):
         return _parquet(name, data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _workbook(name, data, options.member)
-    text, encoding = _decode(name, data, options.encoding)
+    text, encoding = _decode(name, data, options.encoding, is_companion)
     del data
     if not re.search(r"\S", text):
         raise InputError(f"{name} is empty. It needs a line for each rating: user, item, rating")
@@ -44,8 +49,8 @@ def read_table(source: Source, options: ReadOptions, needed: int = 3) -> Table:
     return read_delimited(name, data, options.sep, needed, facts)
 
 
-def _decode(name: str, data: bytes, encoding: str | None) -> tuple[str, str]:
-    allowed = [encoding] if encoding else ENCODINGS
+def _decode(name: str, data: bytes, encoding: str | None, is_companion: bool) -> tuple[str, str]:
+    allowed = ([encoding, "utf_8"] if is_companion else [encoding]) if encoding else ENCODINGS
     matches = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=np.inf, preemptive_behaviour=False)
     match = min(matches, key=lambda each: not each.encoding.startswith("utf"), default=None)  # it ranks 0€ below 0â‚¬
     if match is None and data:

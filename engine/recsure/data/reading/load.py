@@ -50,15 +50,18 @@ def load(data: Data, **options: Any) -> Ratings:
     facts = {"file": table.name, **table.facts, "header": "yes" if table.header else "no", **rows.facts}
     if not title_column:
         table = replace(table, columns=[])  # the cells are no longer needed, and can be large
+    pa.default_memory_pool().release_unused()
     ratings, _ = build(rows, reading)
     facts["duplicates"] = len(rows.value) - len(ratings)
+    del rows
+    pa.default_memory_pool().release_unused()
     if reading.min_user_ratings > 1 or reading.min_item_ratings > 1:
         before, ratings = len(ratings), with_enough_ratings(ratings, reading)
         facts["filtered_out"] = before - len(ratings)
 
     titles, titles_source = None, locate(reading.items) if reading.items else beside
     if titles_source:
-        titles = _titles(titles_source, ratings, required=reading.items is not None)
+        titles = _titles(titles_source, ratings, reading, required=reading.items is not None)
         facts["titles"] = titles_source.name if titles else "none"
     elif roles and title_column and table.label(title_column[0]).lower() != "name":
         titles = titles_in(table, roles.columns["item"], title_column[0], ratings.items)
@@ -78,14 +81,14 @@ def load(data: Data, **options: Any) -> Ratings:
     return replace(ratings, titles=titles, origin=origin)
 
 
-def open_table(data: Data, options: ReadOptions, needed: int = 3) -> tuple[Table, Source | None]:
+def open_table(data: Data, options: ReadOptions, is_companion: bool = False) -> tuple[Table, Source | None]:
     if isinstance(data, pd.DataFrame):
         keeps_ids = options.is_wide and not isinstance(data.index, pd.RangeIndex)
         return frame_table(data.rename_axis("user") if keeps_ids else data), None
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"expected a path or a DataFrame, not {type(data).__name__}")
     source = locate(os.fspath(data), options.member)
-    return with_header(read_table(source, options, needed), options), source
+    return with_header(read_table(source, options, is_companion), options), source
 
 
 def _rows(table: Table, options: ReadOptions, known: Array) -> tuple[Rows, Roles | None]:
@@ -101,10 +104,10 @@ def _rows(table: Table, options: ReadOptions, known: Array) -> tuple[Rows, Roles
     return rows, roles
 
 
-def _titles(source: Source, ratings: Ratings, required: bool) -> pa.Array | None:
+def _titles(source: Source, ratings: Ratings, reading: ReadOptions, required: bool) -> pa.Array | None:
     """A titles file that nobody asked for must not keep the ratings from opening."""
     try:
-        return read_titles(source, ratings.items)
+        return read_titles(source, ratings.items, reading)
     except InputError as error:
         if required:
             raise

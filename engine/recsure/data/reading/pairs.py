@@ -23,8 +23,8 @@ def _user_and_item(table: Table) -> dict[str, int]:
     return {"user": 0, "item": 1}
 
 
-def load_pairs(data: Data) -> Rows:
-    table, _ = open_table(data, ReadOptions(), needed=2)
+def load_pairs(data: Data, options: ReadOptions) -> Rows:
+    table, _ = open_table(data, ReadOptions(encoding=options.encoding), is_companion=True)
     faults = Faults(len(table), table.place, skip=None)
     rows, blank = checked_pairs(table, _user_and_item(table), faults)
     faults.settle()
@@ -55,7 +55,7 @@ def load_run(data: Data) -> Rows:
 def load_profile(data: Data, ratings: Ratings) -> dict[str, float]:
     """A guest's ratings: an item and a rating on each row."""
     ratings.require_range()
-    table, _ = open_table(data, ReadOptions(), needed=2)
+    table, _ = open_table(data, ReadOptions(encoding=ratings.origin.options.encoding), is_companion=True)
     item, rating = (named(table.header or (), role) for role in ("item", "rating"))
     if not (item and rating) and len(table.columns) != 2:
         raise InputError(f"{table.name} needs two columns, or a header that names them: item and rating")

@@ -31,9 +31,9 @@ def titles_beside(source: Source) -> Source | None:
     return None
 
 
-def read_titles(source: Source, items: Ids) -> pa.Array:
+def read_titles(source: Source, items: Ids, options: ReadOptions) -> pa.Array:
     """A header is not dropped: as a row, it names no item."""
-    table = read_table(source, ReadOptions(), needed=2)
+    table = read_table(source, ReadOptions(encoding=options.encoding), is_companion=True)
     if len(table.columns) < 2:
         raise InputError(f"{source.name} needs two columns: the item's id, and its title")
     if table.too_long and len(table.columns) == 2:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from recsure import work
 from recsure.arrays import Array
 from recsure.data.options import ReadOptions
 from recsure.data.reading import cells
@@ -15,10 +16,12 @@ from recsure.data.reading.table import Table, as_strings
 from recsure.errors import InputError
 
 FORM_COLUMNS = {"timestamp", "starttime", "completiontime", "lastmodifiedtime", "email", "emailaddress"}
+SUMMARIES = {"total", "totals", "sum", "average", "avg", "mean", "median", "count"}  # rows or columns
 ID_NAMES = {"", "id", "name", "yourname", "index", "unnamed0"}
 
 
 def wide_rows(table: Table, options: ReadOptions) -> Rows:
+    table = _without_summary_rows(table)
     who, items = _layout(table, options)
     height, names = len(table), [(table.header[c] if table.header else "") or str(c + 1) for c in items]
     if len(set(names)) < len(names):
@@ -48,6 +51,16 @@ def wide_rows(table: Table, options: ReadOptions) -> Rows:
     return Rows(users.take(row), item_ids, grid[item, row], None, row, facts)
 
 
+def _without_summary_rows(table: Table) -> Table:
+    """Rows such as Total or Average at the foot of a sheet are nobody's ratings."""
+    foot = [simplified(cell or "") for cell in as_strings(table.columns[0][-10:]).to_pylist()]
+    first = next((place for place, name in enumerate(foot) if name in SUMMARIES), len(foot))
+    if first == len(foot) or not set(foot[first:]) <= SUMMARIES | {""}:
+        return table
+    work.note(f"{table.place(len(table) - len(foot) + first)}: the summary rows from here on were left out")
+    return replace(table, columns=[column[: first - len(foot)] for column in table.columns])
+
+
 def _stacked(table: Table, columns: list[int]) -> pa.ChunkedArray:
     return pa.chunked_array([part for c in columns for part in as_strings(table.columns[c]).chunks], pa.string())
 
@@ -59,7 +72,7 @@ def _layout(table: Table, options: ReadOptions) -> tuple[int | None, list[int]]:
     usable = [
         c
         for c, sample in enumerate(samples)
-        if not (header and simplified(header[c]) in FORM_COLUMNS)
+        if not (header and simplified(header[c]) in FORM_COLUMNS | SUMMARIES)
         and not (sample and all("@" in cell or (cells.is_time(cell) and not cells.is_number(cell)) for cell in sample))
     ]
     wordy = [c for c in usable if 2 * sum(map(cells.is_number, samples[c])) < len(samples[c])]
@@ -79,7 +92,8 @@ def _layout(table: Table, options: ReadOptions) -> tuple[int | None, list[int]]:
         return next((c for c in [*called_so, *usable] if c < items[0] and samples[c]), None), items
     if not items:
         raise InputError(f"{table.name} has no column of ratings to read as a wide sheet. Check --sep, or drop --wide")
-    who = next((c for c in [*called_so, *wordy] if c <= items[0]), None)
+    leading = [c for c in [*called_so, *wordy] if c <= items[0]]
+    who = next(iter([c for c in called_so if c in named(header, "user")] + leading), None)
     if who is None and len(items) > 1 and (counts_up(table, items[0]) or _stands_apart(table, items, options)):
         who = items[0]
     if items == [who]:

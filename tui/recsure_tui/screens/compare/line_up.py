@@ -80,7 +80,7 @@ def edit_contender(
     from recsure.evaluation.entries import COMPARABLE, entry
     from recsure.recommenders.spec import recommender, split_spec
 
-    knn = session.knn.values()
+    knn = session.unordered_knn.values()
 
     def checked(spec: str) -> Contender:
         entry(spec, knn)

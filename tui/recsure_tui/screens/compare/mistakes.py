@@ -53,8 +53,8 @@ class MistakesPage(Page):
     TAB = "Compare"
     ABOUT = (
         "The users whose lists held the most items that they disliked, and the items that went wrong most often. The "
-        "selected user's list is marked with their held-out ratings. Enter on an item keeps the users who were given it "
-        "and disliked it. Esc goes back."
+        "selected user's list is marked with their held-out ratings. Enter on an item keeps the users who were "
+        "given it and disliked it. Esc goes back."
     )
 
     def __init__(self, session: Session, outcome: "Outcome", trial: "Trial", at: int, command: list[str]) -> None:

@@ -41,7 +41,7 @@ class Compare(Page):
         "checked against what that user really thought. A metric rewards liked items; its anti-metric rewards avoiding "
         "disliked ones. Higher is better for both.\n"
         "Most listed items have no test rating, and count as neither. So random wins the anti-metrics only by "
-        "suggesting unknown items. A list with too few judged items gets no ★ for them, and a skyline gets none at all.\n"
+        "suggesting unknown items. A list with too few judged items gets no ★ for them, and a skyline none at all.\n"
         "Enter on a row shows who got its worst suggestions."
     )
     BINDINGS = [
@@ -74,14 +74,18 @@ class Compare(Page):
         yield Container(self._details, *self._charts, id="below")
 
     def inputs(self) -> tuple[Any, ...]:
-        return self.session.knn, self.session.trial
+        return self.session.unordered_knn, self.session.trial
 
     @property
     def _at(self) -> int:
         return self.session.trial.at[self._cutoff % len(self.session.trial.at)]
 
+    def clear(self) -> None:
+        super().clear()
+        self._trial, self.outcomes = None, {}
+
     def start(self, ratings: "Ratings") -> None:
-        knn, settings = self.session.knn, self.session.trial
+        knn, settings = self.session.unordered_knn, self.session.trial
         self._trial, self.outcomes = None, {}
         self._show(None)
 
@@ -110,7 +114,7 @@ class Compare(Page):
 
     def _advance(self) -> None:
         """Score the next contender that has no outcome, and show those that have."""
-        trial, line_up, knn = self._trial, self.line_up, self.session.knn
+        trial, line_up, knn = self._trial, self.line_up, self.session.unordered_knn
         if trial is None or line_up is None:
             return
         cutoffs = tuple(dict.fromkeys((*trial.settings.at, *standing.CURVE)))
@@ -235,4 +239,10 @@ class Compare(Page):
         settings = self._trial.settings if self._trial else self.session.trial
         against = ["--against", self._against] if self._against else []
         contenders = [word for each in self.line_up or () for word in each.as_option()]
-        return ["compare", *contenders, *against, *as_options(settings), *as_options(replace(self.session.knn, seed=0))]
+        return [
+            "compare",
+            *contenders,
+            *against,
+            *as_options(settings),
+            *as_options(replace(self.session.unordered_knn, seed=0)),
+        ]

@@ -80,12 +80,17 @@ class UserPanels:
         return UserView(ask, profile, recommended, self.rated.prepared(history(model.ratings, profile)), item, alone)
 
     def _recommendations(self, ask: Ask, profile: "Profiles", calibrated: bool) -> Sheet:
+        from recsure.calibration.calibration import COLUMNS
         from recsure.recommenders.browsing import search_items
 
         model = ask.fitted.model
         if ask.search:
-            return self.recommended.prepared(search_items(model, profile, ask.search, calibrated))
-        return self.recommended.prepared(model.table(model.top(profile, LISTED, ask.fitted.ranker), calibrated))
+            frame = search_items(model, profile, ask.search, calibrated)
+        else:
+            frame = model.table(model.top(profile, LISTED, ask.fitted.ranker), calibrated)
+        if not calibrated and model.calibration and not model.calibration.lack:  # keep their room, so nothing jumps
+            frame = frame.reindex(columns=[*frame, *COLUMNS])
+        return self.recommended.prepared(frame)
 
     def _item_view(self, ask: Ask, profile: "Profiles", neighbours: "DataFrame", item: str | None) -> ItemView:
         from recsure.recommenders.browsing import reasons

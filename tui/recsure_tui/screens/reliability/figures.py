@@ -35,7 +35,8 @@ class Curve:
 
     def figure(self, place: int, of_share: bool) -> Figure:
         point, thresholds = self.points[place], [each["threshold"] for each in self.points]
-        kept = f"{self.factor} {'≥' if self.is_positive else '≤'} {point['threshold']:.3g} keeps {point['share']:.0%} of predictions"
+        limit = f"{self.factor} {'≥' if self.is_positive else '≤'} {point['threshold']:.3g}"
+        kept = f"{limit} keeps {point['share']:.0%} of predictions"
         sentence = f"{kept}, MAE {point['mae']:.2f} (all: {self.overall:.2f}). ← → move it."
         values = [100 * each["share"] if of_share else each["mae"] for each in self.points]
         title, label = ("Predictions kept", "% kept") if of_share else ("MAE", "MAE of those kept")
@@ -119,7 +120,8 @@ def _similarities(peers: Sequence["Findings"]) -> Figure:
                 )
             )
             means[peer.similarity] = peer.against_error("reliability")[0].mean()
-    sentence = f"{max(means, key=lambda name: means[name])} has the highest values, but large similarities alone do that: check MAE above."
+    highest = max(means, key=lambda name: means[name])
+    sentence = f"{highest} has the highest values, but large similarities alone do that: check MAE above."
     return Figure("Reliability by similarity", sentence, "reliability", "% of predictions", series)
 
 

@@ -1,0 +1,131 @@
+"""Time every feature on data of awkward shapes, through Python, the commands and the screen. Prints a table.
+
+Usage: python benchmarks/shapes.py SCRATCH_FOLDER [SHAPE ...]
+"""
+
+import io
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import screens
+
+import recsure
+from recsure.neighbours.settings import SIMILARITIES
+from recsure.recommenders.spec import RECOMMENDERS
+from recsure_tui import export
+
+SAMPLE = 1000  # users who are scored; every model still trains on all
+
+SHAPES = {  # users, items, ratings per user, how steep the long tail is
+    "dense": (25_000, 100, 72, 0.0),
+    "sparse": (1_000_000, 50_000, 3, 0.8),
+    "catalogue": (50_000, 1_000_000, 80, 0.5),
+    "heavy": (5_000, 60_000, 60, 0.8),
+    "32m": (200_000, 85_000, 160, 0.95),
+}
+
+
+def generate(shape: str, path: Path) -> None:
+    """Seeded. `dense` is continuous on −10…10, the others are stars; in `heavy`, user 1 rates 50,000 items."""
+    users, items, each, steepness = SHAPES[shape]
+    random = np.random.default_rng(0)
+    fame = np.cumsum((np.arange(items) + 30.0) ** -steepness)
+    if shape == "dense":
+        cells = np.flatnonzero(random.random(users * items) < each / items)
+    else:
+        sizes = (
+            np.full(users, each) if shape == "sparse" else (random.lognormal(0, 1, users) * each * 0.76).astype(int) + 1
+        )
+        user = np.repeat(np.arange(users), sizes)
+        extra = {"heavy": np.arange(50_000), "catalogue": random.integers(users, size=items) * items + np.arange(items)}
+        cells = np.sort(
+            np.append(
+                user * items + np.searchsorted(fame, random.random(len(user)) * fame[-1]), extra.get(shape, user[:0])
+            )
+        )
+        cells = cells[np.diff(cells, prepend=-1) > 0]
+        cells = cells[np.sort(random.permutation(len(cells))[: users * each])] if shape == "32m" else cells
+    user, item = np.divmod(cells, items)
+    liking = random.normal(size=users)[user] * random.normal(size=items)[item] + random.normal(size=len(cells))
+    rating = np.clip(4 * liking, -10, 10).round(2) if shape == "dense" else np.clip(np.rint(3.4 + 0.8 * liking), 1, 5)
+    stamps = random.integers(10**9, 16 * 10**8, len(cells))
+    pyarrow.csv.write_csv(pa.table({"user": user + 1, "item": item + 1, "rating": rating, "time": stamps}), path)
+
+
+def timed(work: Callable[[], object]) -> str:
+    start = time.perf_counter()
+    work()
+    return f"{time.perf_counter() - start:.3g} s"
+
+
+def through_python(data: str) -> Iterator[tuple[str, str]]:
+    start, ratings = time.perf_counter(), recsure.load(data)
+    yield "Python: load", f"{time.perf_counter() - start:.3g} s"
+    yield "Ratings", f"{len(ratings):,}"
+    user = ratings.users.labels[0].as_py()
+    for similarity in SIMILARITIES:
+        model = recsure.UserKNN(similarity=similarity)
+        fit = timed(partial(model.fit, ratings))
+        model.recommend(user)
+        yield f"Python: {similarity}, fit; first user", f"{fit}; {timed(partial(model.recommend, user))}"
+    for name in RECOMMENDERS:
+        spec = name + ":iterations=2" * (name in ("hkv", "bpr"))  # their time is in proportion to the iterations
+        yield f"Python: compare `{spec}`", timed(partial(recsure.compare, ratings, spec, sample_users=SAMPLE))
+    rows = model.recommend(user, 100).sample(100_000, replace=True)
+    for format in export.FORMATS:
+        yield f"Export 100,000 rows as {format}", timed(partial(export.write, [rows], format, io.StringIO()))
+    for measure in ("paper", "calibrated"):
+        yield f"Python: study `{measure}`", timed(partial(recsure.study, ratings, measure, sample_users=SAMPLE))
+
+
+def through_commands(data: str, folder: Path, is_huge: bool) -> Iterator[tuple[str, str]]:
+    lines = {"inspect": ["inspect", data]}
+    if not is_huge:
+        lines["recommend --all to CSV"] = ["recommend", data, "--all", "-o", str(folder / "all.csv")]
+    for name, arguments in lines.items():
+        yield f"Command: {name}", f"{screens.seconds_of([*screens.RECSURE, *arguments], 1):.3g} s"
+    streaming = [*screens.RECSURE, "recommend", data, "--all"]
+    yield "Command: recommend --all, first rows", f"{screens.seconds_until(streaming, 'reliability', 1):.3g} s"
+
+
+def through_screens(data: str) -> Iterator[tuple[str, str]]:
+    start = time.perf_counter()
+    with screens.Terminal([*screens.RECSURE, data]) as app:
+        app.until("Recommended for")
+        yield "Screen: first recommendations", f"{time.perf_counter() - start:.3g} s"
+        if not data.startswith("sample:"):
+            latency = screens.moves(app, "Rated by {} ", count=30)[0]
+            yield "Screen: cursor move while it tests, 95th percentile", f"{latency:.3g} s"
+        for key, name, mark in (
+            ("4", "Data", "density"),
+            ("3", "Reliability", "tracks error"),
+            ("2", "Compare", "nDCG@10"),
+        ):
+            app.send(key)
+            yield f"Screen: {name}, first result", timed(partial(app.until, mark))
+        status = Path(f"/proc/{app.process.pid}/status").read_text()
+        yield "Screen: peak memory", f"{int(status.split('VmHWM:')[1].split()[0]) / 2**20:.2f} GiB"
+
+
+if __name__ == "__main__":
+    scratch, shapes = Path(sys.argv[1]), sys.argv[2:] or ["paper", *SHAPES]
+    table: dict[str, dict[str, str]] = {}
+    with recsure.Job(on_note=lambda note: None).running():
+        for name in shapes:
+            file, huge = scratch / f"{name}.csv", name == "32m"
+            if name in SHAPES and not file.exists():
+                generate(name, file)
+            source = str(file) if name in SHAPES else f"sample:{name}"
+            for part in (through_screens(source), through_commands(source, scratch, huge), through_python(source)):
+                for job, figure in part:
+                    table.setdefault(job, {})[name] = figure
+                    print(name, job, figure, file=sys.stderr)
+    print("| | " + " | ".join(shapes) + " |\n|---|" + "--:|" * len(shapes))
+    for job, figures in table.items():
+        print(f"| {job} | " + " | ".join(figures.get(name, "") for name in shapes) + " |")
