@@ -106,7 +106,7 @@ def _workbook(name: str, data: bytes, member: str | None) -> Table:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names}
     except CalamineError as error:
         raise InputError(f"{name} cannot be read as a workbook: {error}") from None
 
