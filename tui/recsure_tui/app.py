@@ -73,7 +73,9 @@ class RecsureApp(App[str]):
         self.session.change(doing=self.tasks.progress.get("read", ""))
 
     def _note(self, message: str) -> None:
-        self.notify(clean(message).replace("give --columns", "x swaps users and items"), markup=False, timeout=8)
+        """A note about the file: the tabs name it already, and a key does what the option would."""
+        message = message.partition(": ")[2].replace("give --columns", "x swaps users and items")
+        self.notify(clean(message), markup=False, timeout=8)
 
     def open(self, data: str, reading: ReadOptions) -> None:
         unless_guest_objects(self, self.session, partial(self._read, data, reading))

@@ -156,7 +156,7 @@ class Page(Screen[None]):
         """Each action that has words, with its key as shown and the node that runs it."""
         seen = set()
         for node, binding, _, _ in self.active_bindings.values():
-            if binding.tooltip and not binding.system and binding.action not in seen:
+            if binding.tooltip and binding.key != "ctrl+q" and not binding.system and binding.action not in seen:
                 seen.add(binding.action)
                 yield self.app.get_key_display(binding), binding, node
 
@@ -201,6 +201,7 @@ class Page(Screen[None]):
             self.remove_class("-searching")
 
     def action_back(self) -> None:
+        self.app.clear_notifications()
         table = self._searched if self.focused is self._search else self.focused
         if isinstance(table, Table) and (table.arrangement.search or self.focused is self._search):
             self._close_search()

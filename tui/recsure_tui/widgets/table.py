@@ -18,6 +18,9 @@ from recsure_tui.widgets.sheet import Arrangement, Column, Row, Sheet
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+Layout = list[tuple[Column, int, int]]  # with its width, and the gap before it
+
+WIDEST = 72  # beyond this, the eye loses the row on its way to the figures
 BAR_MARKS = "█▏▎▍▌▋▊▉▒·x "
 
 
@@ -104,11 +107,17 @@ class Table(Panel, can_focus=True):
         else:
             self.rearrange(replace(self.arrangement, search=""), key)
 
-    def _layout(self, width: int) -> list[tuple[Column, int]]:
+    def _layout(self, width: int) -> Layout:
+        """Where there is room, the gaps double and the first column of text grows."""
         shown = [c for c in self.columns if c.room <= width and (self.sheet is None or c.key in self.sheet)]
-        flexible = sum(not column.width for column in shown)
-        left = width - sum(column.width + 1 for column in shown)
-        return [(column, column.width or max(left // flexible, 4)) for column in shown]
+        flexible, left = sum(not c.width for c in shown), width - sum(c.width + 1 for c in shown)
+        gap = 1 + (left >= 24 * flexible + len(shown))
+        left -= (gap - 1) * len(shown)
+        extra = min(max(left - 40 * flexible, 0), 20) if shown and shown[0].is_text else 0
+        sizes = [c.width or min(max((left - extra) // flexible, 4), WIDEST) for c in shown]
+        return [
+            (c, size + extra * (not n), gap if n else 1) for n, (c, size) in enumerate(zip(shown, sizes, strict=True))
+        ]
 
     def lines(self, width: int, height: int) -> Sequence[Line]:
         if not self.sheet:
@@ -120,7 +129,7 @@ class Table(Panel, can_focus=True):
         self._top = max(0, min(self._top, self._cursor, len(self.sheet) - rows), self._cursor - rows + 1)
         visible = range(self._top, min(self._top + rows, len(self.sheet)))
         self._drawn_rows = {n: self._drawn_rows.get(n) or _cells(self.sheet.row(n), layout) for n in visible}
-        header = [(self._heading(column, size), "bold") for column, size in layout]
+        header = [(" " * (gap - 1) + self._heading(column, size), "bold") for column, size, gap in layout]
         return [
             header,
             *(self._with_cursor(line) if n == self._cursor else line for n, line in self._drawn_rows.items()),
@@ -164,7 +173,9 @@ class Table(Panel, can_focus=True):
 
     def action_sort(self) -> None:
         """Through the figures, then the names, and back to the table's own order."""
-        columns = sorted((c for c, _ in self._layout(self.size.width - 2) if c.key != "rank"), key=lambda c: c.is_left)
+        columns = sorted(
+            (c for c, _, _ in self._layout(self.size.width - 2) if c.key != "rank"), key=lambda c: c.is_left
+        )
         keys = [None, *(column.key for column in columns)]
         place = keys.index(self.arrangement.sort) if self.arrangement.sort in keys else 0
         self._sort_by(columns[place] if place < len(columns) else None)
@@ -183,8 +194,8 @@ class Table(Panel, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         if event.y == 1:
             edge = 1
-            for column, width in self._layout(self.size.width - 2):
-                if event.x < (edge := edge + width + 1):
+            for column, width, gap in self._layout(self.size.width - 2):
+                if event.x < (edge := edge + width + gap):
                     return self.action_reverse() if column.key == self.arrangement.sort else self._sort_by(column)
         elif 1 < event.y < self.size.height - 1:
             self._move_to(self._top + event.y - 2)
@@ -199,10 +210,10 @@ class Table(Panel, can_focus=True):
         self.action_move(-1)
 
 
-def _cells(row: Row, layout: Sequence[tuple[Column, int]]) -> Line:
+def _cells(row: Row, layout: Layout) -> Line:
     spans: list[Span] = []
-    for column, width in layout:
+    for column, width, gap in layout:
         *parts, (last, style) = column.draw(row, width) if column.draw else [(column.show(row[column.key]), "")]
         left = width - sum(cell_len(text) for text, _ in parts)
-        spans += [(" ", ""), *parts, (fit(clean(last), left, not (column.is_left or parts)), style)]
+        spans += [(" " * gap, ""), *parts, (fit(clean(last), left, not (column.is_left or parts)), style)]
     return spans

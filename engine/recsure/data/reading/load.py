@@ -111,7 +111,7 @@ def _titles(source: Source, ratings: Ratings, reading: ReadOptions, required: bo
     except InputError as error:
         if required:
             raise
-        work.note(f"No titles: {error}")
+        work.note(f"{source.name}: the titles were left out. {error}")
         return None
 
 

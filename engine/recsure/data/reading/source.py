@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from functools import cache, partial
 from importlib import resources
@@ -40,9 +40,11 @@ def locate(given: str, member: str | None = None) -> Source:
     if given.startswith("sample:"):
         if (name := given.removeprefix("sample:")) not in SAMPLES:
             raise InputError(f"there is no {given}; the samples are: {', '.join(f'sample:{s}' for s in SAMPLES)}")
-        path = Path(str(resources.files("recsure_samples") / name))
-    else:
-        path = Path(given).expanduser()
+        folder = _on_disk(Path(str(resources.files("recsure_samples") / name)))
+        files: dict[str, Source]
+        files = {each: replace(file, name=f"{given}/{each}", beside=lambda: files) for each, file in folder.items()}
+        return _choose(given, files, member)
+    path = Path(given).expanduser()
     with _reading(given):
         if path.is_dir():
             inner = [each for each in path.glob("*/*") if each.parent.name in ("training_set", path.name)]

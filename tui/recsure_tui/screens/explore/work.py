@@ -55,7 +55,7 @@ def accuracy_status(ratings: "Ratings", knn: KnnSettings, settings: TrialSetting
         return [("kNN could predict none of the held-out ratings.", BAD)]
     sample = f" ({trial.settings.sample_users:,} sampled users)" if trial.is_sampled else ""
     if mae > baseline:
-        figures = f" MAE {mae:.3f} vs {baseline:.3f}, coverage {coverage:.0%}{sample}."
+        figures = f" MAE {mae:.3f} vs {baseline:.3f}, coverage {coverage:.1%}{sample}."
         return [("kNN is worse than the baseline:", f"bold {BAD}"), (figures + " Try b" * (knn.centre == "mean"), "")]
     centre = ", centre baseline" * (knn.centre == "baseline")
     return [(f"Held out{sample}{centre}: MAE {mae:.3f} (baseline {baseline:.3f}), coverage {coverage:.1%}", "")]
