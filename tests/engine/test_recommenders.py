@@ -171,3 +171,7 @@ def test_a_fitted_model_is_built_afresh_for_each_fold(paper):
     found = recsure.compare(paper, models, folds=3)
     assert found.note.isna().all()
     assert found.ndcg.nunique() == 1
+
+
+def test_hkv_copes_with_more_factors_than_the_data_can_fill(films):
+    assert np.isfinite(fitted("hkv:factors=1024,reg=1e-30,iterations=2", films).user_factors).all()

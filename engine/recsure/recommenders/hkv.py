@@ -33,7 +33,7 @@ class Hkv(Builtin[HkvSettings], Scorer):
     def _learn(self, ratings: Ratings) -> None:
         settings = self.settings
         by_user, by_item = ratings.weights(ratings.by_user), ratings.weights(ratings.by_item)
-        work.require_memory(20 * settings.factors * (len(by_user) + len(by_item)), repr(self))
+        work.require_memory(28 * settings.factors * (len(by_user) + len(by_item)), repr(self))
         users, items = factor_rows(len(by_user), settings.factors), factor_rows(len(by_item), settings.factors)
         start = np.random.default_rng(settings.seed).normal(0, 0.1, (len(by_item), settings.factors))
         items[:, : settings.factors] = start * ratings.offered[:, None]
@@ -51,7 +51,9 @@ class Hkv(Builtin[HkvSettings], Scorer):
         The part that all rows share, OᵀO + reg·I, is factored once and divided out. What is left is close to the
         identity, so few steps are needed, and they touch the rated cells only.
         """
-        shared = (other.T @ other).astype(np.float64)
+        precise = other.astype(np.float64)
+        shared = precise.T @ precise
+        del precise
         shared[np.diag_indices_from(shared)] += self.settings.reg + 1e-7 * shared.max()  # never lost in rounding
         lower = np.linalg.cholesky(shared)
         inverse = np.linalg.inv(lower).astype(np.float32)

@@ -50,7 +50,9 @@ def options_of(group: type[Settings], without: Collection[str] = ()) -> list[cli
 def common_options() -> list[click.Parameter]:
     return [
         *options_of(ReadOptions),
-        click.Option(["--seed"], type=click.IntRange(0), metavar="N", help="Seed of everything random. [default: 0]"),
+        click.Option(
+            ["--seed"], type=click.IntRange(0, 2**53), metavar="N", help="Seed of everything random. [default: 0]"
+        ),
         click.Option(["--threads"], type=click.IntRange(1, MOST_THREADS), metavar="N", help="[default: every core]"),
         click.Option(["--scheduler"], metavar="ADDRESS", help="Run on the Dask cluster at this address."),
     ]
@@ -170,6 +172,7 @@ def command(*parameters: click.Parameter, writes: bool = True) -> Callable[[Call
             *common_options(),
             *(output_options() if writes else []),
         ]
-        return click.Command(function.__name__, callback=run, params=every, help=function.__doc__)
+        help = function.__doc__ or ""
+        return click.Command(function.__name__, callback=run, params=every, help=help, short_help=help.split("\n")[0])
 
     return make
