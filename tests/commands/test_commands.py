@@ -1,4 +1,3 @@
-import io
 import json
 import subprocess
 import sys
@@ -41,7 +40,7 @@ ODD = "user,item,rating\n" + "".join(
 def test_every_format_has_the_numbers_of_the_api(line, call, cli, paper):
     expected = call(recsure.UserKNN(k=3).fit(paper))
     numbers = expected.select_dtypes("number")
-    as_csv = pd.read_csv(io.StringIO(cli(line, "--format", "csv").out), float_precision="round_trip")
+    as_csv = pd.DataFrame(cli(line, "--format", "csv").rows).map(lambda cell: cell or None)
     as_json = pd.DataFrame(json.loads(cli(line, "--format", "json").out, parse_constant=pytest.fail))
     for found in (as_csv, as_json):
         assert list(found) == list(expected)
@@ -179,3 +178,9 @@ def test_the_app_starts_without_the_heavy_libraries():
 def test_shell_completion():
     words = {"_RECSURE_COMPLETE": "bash_complete", "COMP_WORDS": "recsure compare x --similarity c", "COMP_CWORD": "4"}
     assert subprocess.check_output(RECSURE, env=words, text=True).split() == ["plain,constrained", "plain,cosine"]
+
+
+def test_a_file_on_standard_input_is_an_input_too(write):
+    with Path(path := write(ODD)).open() as ratings:
+        done = subprocess.run([*RECSURE, "inspect", "-", "-o", path], stdin=ratings, capture_output=True)
+    assert (done.returncode, Path(path).read_text()) == (2, ODD)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import recsure
@@ -118,6 +118,12 @@ def test_whole_ids_written_as_floats_and_a_spreadsheets_days(write):
     ratings = recsure.load(write("user,item,rating,date\n1.0,1.0,1,45292\n20.0,1.5,2,45293.5\n"))
     assert triples(ratings) == [("1", "1.0", 1), ("20", "1.5", 2)]
     assert ratings.time[0] == datetime(2024, 1, 1, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize("second, expected", [("Alien", ["Alien"]), ("Loved it", None)])
+def test_a_title_column_counts_only_if_it_belongs_to_the_items(second, expected, write):
+    titles = recsure.load(write(f"user,asin,title,rating\na,x,Alien,1\nb,x,{second},5\n")).titles
+    assert (titles and titles.to_pylist()) == expected
 
 
 def test_id_order():
@@ -260,6 +266,8 @@ def test_random_dialects(tmp_path_factory, ratings, separator, end, encoding, qu
 
 
 @given(RATINGS, st.sampled_from(["csv", "json"]))
+@example(ratings=dict.fromkeys([("'=a", "+4479"), ("=1+1", "-12"), ("@x", "''-1")], 1), format="csv")
+@example(ratings={("'=a", "=1+1"): 1}, format="json")
 def test_recsure_reads_its_own_files_exactly(tmp_path_factory, ratings, format):
     path = tmp_path_factory.mktemp("own") / "data"
     with export.replacing(path) as out:

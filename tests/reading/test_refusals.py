@@ -145,3 +145,12 @@ def test_without_differing_ratings_a_file_can_only_be_inspected(text, cause, wri
     assert cause in recsure.inspect(ratings).finding[0]
     with pytest.raises(recsure.InputError, match=f"{cause}.*Reliability"):
         recsure.UserKNN().fit(ratings)
+
+
+@pytest.mark.parametrize(
+    "values", [[1, 4.5, 5], [0, 0, 0, 0, 0, 0, 1, 3, 5] * 2, [-10, 9, 10], [1, *[7, 8, 9, 10] * 20], [0, 90, 95, 100]]
+)
+def test_ratings_that_are_merely_uneven_open(values, write):
+    assert len(recsure.load(write("".join(f"1,{n},{value},{n % 2}00\n" for n, value in enumerate(values))))) == len(
+        values
+    )

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 FORMATS = ("table", "csv", "json", "markdown")
 ENDINGS = {".csv": "csv", ".json": "json", ".md": "markdown"}
 # A spreadsheet would run these as formulas. A plain number, such as the id -12, is harmless and stays as it is.
-FORMULA, PLAIN_NUMBER = r"'*[=+\-@\t\r]", r"[+\-][0-9]+(\.[0-9]+)?"
+FORMULA, PLAIN_NUMBER = r"'*[=+\-@\t\r]", r"[+\-][0-9]+(\.[0-9]+)?(e[+\-][0-9]+)?"
 MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
 
 Writer = Callable[[Iterable["DataFrame"]], Iterator[str]]
@@ -104,10 +104,15 @@ def check_target(path: Path, inputs: Iterable[str | Path]) -> None:
         raise InputError(
             f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "its folder does not exist")
         )
-    if path.is_file() and any(
-        Path(each).expanduser().is_file() and path.samefile(Path(each).expanduser()) for each in inputs
-    ):
+    if path.is_file() and any(map(path.samefile, _files(inputs))):
         raise InputError(f"{path} is one of the input files, and is never overwritten. Choose another name")
+
+
+def _files(inputs: Iterable[str | Path]) -> Iterator[Path]:
+    """Standard input may be a file, and any file in a folder may have been read."""
+    for each in inputs:
+        path = Path("/dev/stdin" if each == "-" else each).expanduser()
+        yield from filter(Path.is_file, path.iterdir() if path.is_dir() else [path])
 
 
 def make_folder(path: Path) -> None:

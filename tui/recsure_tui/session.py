@@ -63,8 +63,8 @@ class Session:
         return replace(self.knn, sort="balanced", min_reliability=0)
 
     def input_files(self) -> list[str | Path]:
-        read = self.ratings.origin.files if self.ratings else ()
-        return [*read, *self.other_inputs, *filter(None, (self.data, self.trial.test, self.reading.items))]
+        read = (self.ratings and self.ratings.origin.files) or [self.data]
+        return [*read, *self.other_inputs, *filter(None, (self.trial.test, self.reading.items))]
 
     def command_line(self, arguments: list[str]) -> str:
         data = f"./{self.data}" if self.data.startswith("-") and self.data != "-" else self.data

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from recsure.data.scale import Scale
+from recsure.errors import InputError
 from recsure.settings import Settings, choice, flag, listed, setting, text, whole
 
 SEPARATOR_NAMES = {"::": "::", "tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
@@ -67,6 +68,13 @@ class ReadOptions(Settings):
     member: str | None = text(None, "The file in a folder or archive, or the sheet of a workbook.", "NAME")
     min_user_ratings: int = whole(1, "Leave out users with fewer ratings.", least=1)
     min_item_ratings: int = whole(1, "Leave out items with fewer ratings.", least=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.counts and self.scale:
+            raise InputError("--counts always gives ratings on 1–5, so it takes no --scale")
+        if self.is_wide and self.columns:
+            raise InputError("--columns is for a row per rating; in a wide sheet, use --item-columns")
 
     @property
     def is_wide(self) -> bool:

@@ -1,19 +1,21 @@
 """The commands about files."""
 
+from typing import Any
+
 import click
 from click import Option
 
 import recsure
 from recsure.neighbours.settings import KnnSettings
 from recsure_tui.cli.reports import inspection_report
-from recsure_tui.cli.request import Request, command, options_of
+from recsure_tui.cli.request import Request, command, common_options, options_of, with_version
 
 VIEWS = ("facts", "histogram", "sizes", "tail", "activity", "users", "items")
 
 
 @command(
     Option(["--view"], type=click.Choice(VIEWS), default="facts", help="[default: facts]"),
-    *options_of(KnnSettings, without=("k", "s_median", "v_median", "sort", "min_reliability")),
+    *options_of(KnnSettings, without=("sort", "min_reliability")),
 )
 def inspect(request: Request) -> None:
     """How a file was read, and what it holds."""
@@ -23,14 +25,17 @@ def inspect(request: Request) -> None:
     request.write(table, inspection_report(ratings, table) if view == "facts" else None)
 
 
-@click.command(params=[click.Argument(["name"])])
-def fetch(name: str) -> None:
+@with_version
+@click.command(params=[click.Argument(["name"]), *common_options()])
+def fetch(**values: Any) -> None:
     """Download a public data set, and print its folder.
 
     NAME is ml-100k, ml-1m, ml-10m, ml-25m, ml-32m, ml-latest-small or hetrec2011-lastfm-2k.
     """
+    from pandas import DataFrame
+
     from recsure.data.fetch import fetch
 
-    with Request({}).running():
-        folder = fetch(name)
-    click.echo(folder)
+    with (request := Request(values)).running():
+        folder = str(fetch(request["name"]))
+        request.write(DataFrame({"folder": [folder]}), [f"{folder}\n"])

@@ -88,26 +88,29 @@ def tune(request: Request) -> None:
         help="Where to write.",
     ),
     *options_of(SplitSettings, without=("test", "sample_users")),
-    writes=False,
 )
 def split(request: Request) -> None:
     """Write train.csv and test.csv, to train a model elsewhere.
 
     With --folds, each pair goes into a folder of its own. Existing files are never replaced.
     """
+    from pandas import DataFrame
+
     from recsure.evaluation.trial import Trial
 
     trial = Trial(request.load(), TrialSettings.of(**request.given(SplitSettings)))
     folders = [request["into"] / f"fold-{n + 1}" for n in range(trial.count)] if trial.count > 1 else [request["into"]]
     if taken := [path for folder in folders for name in ("train.csv", "test.csv") if (path := folder / name).exists()]:
         raise InputError(f"{taken[0]} exists already. Remove it, or choose another --into")
+    written = []
     for number, folder in enumerate(folders):
         export.make_folder(folder)
         for name, keep in (("train.csv", ~trial.is_test(number)), ("test.csv", trial.is_test(number))):
             with export.replacing(folder / name) as out:
                 export.write([trial.ratings.where(keep).to_frame()], "csv", out)
-            request.note(f"Wrote {keep.sum():,} ratings to {folder / name}")
+            written.append({"file": str(folder / name), "ratings": keep.sum()})
     request.note(f"Protocol: {trial.in_words}")
+    request.write(DataFrame(written))
 
 
 @command(

@@ -11,21 +11,23 @@ from recsure.data.options import ReadOptions
 from recsure.evaluation.settings import TrialSettings
 from recsure.neighbours.settings import KnnSettings
 from recsure_tui.cli.data import inspect
-from recsure_tui.cli.request import PATH, Request, common_options, options_of, say
+from recsure_tui.cli.request import PATH, Request, common_options, options_of, say, with_version
 from recsure_tui.session import Session
 
 
+@with_version
 @click.command(
     hidden=True,
     params=[
         click.Argument(["data"], type=PATH, default="sample:films"),
         *options_of(KnnSettings),
         *options_of(TrialSettings),
+        *options_of(ReadOptions),
         *common_options(),
     ],
 )
 def app(**values: Any) -> None:
-    """Open the terminal app. Without a terminal, print what `inspect` prints."""
+    """Open the terminal app. Without a terminal, or given --format or -o, print what `inspect` prints."""
     request = Request(values)
     session = Session(
         data=request["data"],
@@ -34,7 +36,8 @@ def app(**values: Any) -> None:
         trial=TrialSettings.of(**request.given(TrialSettings)),
         job=request.job,
     )
-    if not (sys.stdout.isatty() and sys.stderr.isatty() and _take_keyboard(session.data == "-")):
+    is_wanted = not (request["format"] or request.output)
+    if not (is_wanted and sys.stdout.isatty() and sys.stderr.isatty() and _take_keyboard(session.data == "-")):
         assert inspect.callback
         inspect.callback(**values)
         return

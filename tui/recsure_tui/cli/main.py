@@ -9,10 +9,9 @@ from pathlib import Path
 
 import click
 
-import recsure
 from recsure.errors import InputError
 from recsure_tui.cli import data, evaluation, launch, users
-from recsure_tui.cli.request import say
+from recsure_tui.cli.request import say, with_version
 
 COMMANDS = [
     *(launch.app, data.inspect, data.fetch),
@@ -41,7 +40,7 @@ class Commands(click.Group):
     subcommand_metavar="[DATA] | COMMAND DATA [OPTIONS]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-@click.version_option(recsure.__version__, message="recsure %(version)s")
+@with_version
 def cli() -> None:
     """See how far a recommender can be trusted.
 

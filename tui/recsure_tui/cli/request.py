@@ -25,6 +25,8 @@ Command = Callable[..., Any]
 MOST_THREADS = 256
 PATH = click.Path(readable=False)  # for shell completion only: reading has its own messages
 
+with_version = click.version_option(recsure.__version__, message="recsure %(version)s")
+
 
 def options_of(group: type[Settings], without: Collection[str] = ()) -> list[click.Parameter]:
     """Values stay text here; the settings parse and check them, as they do for forms and SPECs."""
@@ -49,19 +51,16 @@ def options_of(group: type[Settings], without: Collection[str] = ()) -> list[cli
 
 def common_options() -> list[click.Parameter]:
     return [
-        *options_of(ReadOptions),
         click.Option(
             ["--seed"], type=click.IntRange(0, 2**53), metavar="N", help="Seed of everything random. [default: 0]"
         ),
         click.Option(["--threads"], type=click.IntRange(1, MOST_THREADS), metavar="N", help="[default: every core]"),
         click.Option(["--scheduler"], metavar="ADDRESS", help="Run on the Dask cluster at this address."),
-    ]
-
-
-def output_options() -> list[click.Parameter]:
-    formats = click.Choice(export.FORMATS, case_sensitive=False)
-    return [
-        click.Option(["--format"], type=formats, help="[default: table, or what the -o file's name ends in]"),
+        click.Option(
+            ["--format"],
+            type=click.Choice(export.FORMATS, case_sensitive=False),
+            help="[default: table, or what the -o file's name ends in]",
+        ),
         click.Option(["-o", "--output"], type=click.Path(path_type=Path), metavar="FILE", help="Write to a file."),
     ]
 
@@ -79,7 +78,7 @@ class Request:
         ending = output.suffix.lower() if output else ""
         self.output, self.format = output, values.get("format") or export.ENDINGS.get(ending, "table")
         self._inputs: list[str | Path] = [
-            values[name] for name in ("data", "items", "pairs", "test", "profile") if values.get(name)
+            values[name] for name in ("items", "pairs", "test", "profile") if values.get(name)
         ]
         self._inputs += [run.partition("=")[2] for run in values.get("run", ())]
         self._shown_at, self._said = time.monotonic() + 0.3, set[str]()
@@ -97,7 +96,7 @@ class Request:
     def load(self) -> "recsure.Ratings":
         options = self.given(ReadOptions)
         ratings = recsure.load(self["data"], **options)
-        self._inputs += ratings.origin.files
+        self._inputs += ratings.origin.files or [self["data"]]
         if self.output:
             self.check_target(self.output)
         return ratings
@@ -157,7 +156,7 @@ class Request:
             out.writelines(lines)
 
 
-def command(*parameters: click.Parameter, writes: bool = True) -> Callable[[Callable[[Request], None]], click.Command]:
+def command(*parameters: click.Parameter) -> Callable[[Callable[[Request], None]], click.Command]:
     """A command on DATA, with the options that all of them have."""
 
     def make(function: Callable[[Request], None]) -> click.Command:
@@ -169,10 +168,12 @@ def command(*parameters: click.Parameter, writes: bool = True) -> Callable[[Call
         every = [
             click.Argument(["data"], type=PATH),
             *parameters,
+            *options_of(ReadOptions),
             *common_options(),
-            *(output_options() if writes else []),
         ]
         help = function.__doc__ or ""
-        return click.Command(function.__name__, callback=run, params=every, help=help, short_help=help.split("\n")[0])
+        return with_version(
+            click.Command(function.__name__, callback=run, params=every, help=help, short_help=help.split("\n")[0])
+        )
 
     return make

@@ -46,11 +46,10 @@ def distinct(column: pa.ChunkedArray) -> tuple[pa.Array, Array]:
 
 
 def labels(column: pa.ChunkedArray) -> tuple[pa.DictionaryArray, Array]:
-    """Ids as written, less the apostrophe that keeps `=1+1` from being a formula; and which rows have none."""
+    """Ids as written, and which rows have none."""
     text, codes = distinct(column)
     if pc.all(pc.match_substring_regex(text, r"^([0-9]+\.0)?$")).as_py():  # whole numbers that pandas wrote as floats
         text = pc.utf8_slice_codeunits(text, 0, -2)
-    text = pc.replace_substring_regex(text, r"^'('*[=+\-@])", r"\1", max_replacements=1)
     return pa.DictionaryArray.from_arrays(codes, text), _array(pc.equal(text, ""))[codes]
 
 

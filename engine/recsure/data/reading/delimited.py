@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from recsure.data.options import SEPARATOR_NAMES
@@ -114,6 +115,8 @@ def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool, fac
             pa.chunked_array([*column.chunks, pa.array(cells, pa.string())]).take(order)
             for column, cells in zip(columns, extra, strict=True)
         ]
+    if re.search(rb"'[=+\-@]", data):  # the apostrophe that keeps =1+1 from being a formula
+        columns = [pc.replace_substring_regex(column, r"^'('*[=+\-@])", r"\1") for column in columns]
     too_long = [row for row, cells in odd.items() if any(cell.strip() for cell in cells[width:])]
     table = Table(name, columns, facts, too_long=too_long)
     if quoted and data.count(b'"') % 2 and len(table):  # an unclosed quote swallows every line after it

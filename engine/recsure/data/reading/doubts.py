@@ -41,18 +41,23 @@ def _look_like_counts(values: Array, counts: Array) -> bool:
 
 def _stand_ins(values: Array, counts: Array) -> Array:
     """Which distinct values are unlike the rest."""
-    odd, total = np.zeros(len(values), bool), counts.sum()
-    for order in (np.arange(len(values)), np.arange(len(values))[::-1]):  # the top end, then the bottom
-        order = order[~odd[order]]
-        for outside in range(min(3, len(order) // 2, len(order) - 2), 0, -1):  # one 55 among 1–5, or 99 for 'unrated'
-            first, last, next_ = values[order[[0, -outside - 1, -outside]]]
-            is_dense = total >= 30 and len(order) - outside >= 4
-            if abs(next_ - last) > abs(last - first) * (1 if is_dense else 5):
-                odd[order[-outside:]] = True
-                break
-        if len(values) <= 21 and counts[order[-1]] <= 3 and 200 * counts[order[-1]] < counts[order[:-1]].min():
-            odd[order[-1]] = True  # one 6 among thousands of 1–5
+    odd = _strays(values, counts) & (values > 5)
+    rest = np.flatnonzero(~odd)
+    odd[rest] = _strays(values[rest][::-1], counts[rest][::-1])[::-1] & (values[rest] <= 0)
+    odd &= (np.abs(values) > 10) | (counts.sum() >= 30)  # a handful of ratings may well lie far apart
     lone_minus_one = values[0] == -1 and values[1] >= 0 and values[-1] >= 3
-    heap_of_zeros = values[0] == 0 and len(values) > 3 and total >= 20 and counts[0] > max(total / 4, 4 * counts[1])
-    odd[0] |= lone_minus_one or heap_of_zeros
-    return odd if (~odd).any() else ~odd
+    heap = counts[0] > max(counts.sum() / 3, 4 * counts[1], 1.5 * counts[1:].max(), 12)
+    odd[0] |= lone_minus_one or (values[0] == 0 and len(values) > 3 and heap)
+    return odd
+
+
+def _strays(values: Array, counts: Array) -> Array:
+    """Which of the last few values lie beyond a gap wider than all the others span, as 55 does after 1–5, or are
+    far rarer than any other, as one 6 is."""
+    strays = np.zeros(len(values), bool)
+    for kept in range(max(len(values) - 3, -(-len(values) // 2), 2), len(values)):
+        span, gap = abs(values[kept - 1] - values[0]), abs(values[kept] - values[kept - 1])
+        strays[kept:] |= gap > span * (1 if kept >= 4 else 5)
+    is_rare = 2 < len(values) <= 21 and counts[-1] <= 3 and 200 * counts[-1] < counts[:-1].min()
+    strays[-1] |= is_rare and values[-1] != 10
+    return strays

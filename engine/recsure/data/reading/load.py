@@ -17,12 +17,11 @@ from recsure.data.reading.build import build, rows_of, with_enough_ratings
 from recsure.data.reading.doubts import refuse_doubtful
 from recsure.data.reading.formats import frame_table, read_table
 from recsure.data.reading.header import with_header
-from recsure.data.reading.names import named
 from recsure.data.reading.roles import Roles, find_roles
 from recsure.data.reading.rows import Rows, long_rows
 from recsure.data.reading.source import Source, locate
 from recsure.data.reading.table import Table
-from recsure.data.reading.titles import read_titles, titles_beside, titles_in
+from recsure.data.reading.titles import Titles, read_titles, title_column, titles_beside
 from recsure.data.reading.wide import wide_rows
 from recsure.errors import InputError
 
@@ -43,13 +42,9 @@ def load(data: Data, **options: Any) -> Ratings:
     work.progress("Reading the ratings")
     table, source = open_table(data, reading)
     rows, roles = _rows(table, reading, np.empty(0))
-    beside = titles_beside(source) if source else None
-    title_column = [
-        column for column in named(table.header or (), "title") if roles and column not in roles.columns.values()
-    ]
     facts = {"file": table.name, **table.facts, "header": "yes" if table.header else "no", **rows.facts}
-    if not title_column:
-        table = replace(table, columns=[])  # the cells are no longer needed, and can be large
+    own_titles = title_column(table, roles.columns) if roles else None
+    del table  # the cells can be large
     pa.default_memory_pool().release_unused()
     ratings, _ = build(rows, reading)
     facts["duplicates"] = len(rows.value) - len(ratings)
@@ -59,26 +54,22 @@ def load(data: Data, **options: Any) -> Ratings:
         before, ratings = len(ratings), with_enough_ratings(ratings, reading)
         facts["filtered_out"] = before - len(ratings)
 
-    titles, titles_source = None, locate(reading.items) if reading.items else beside
-    if titles_source:
-        titles = _titles(titles_source, ratings, reading, required=reading.items is not None)
-        facts["titles"] = titles_source.name if titles else "none"
-    elif roles and title_column and table.label(title_column[0]).lower() != "name":
-        titles = titles_in(table, roles.columns["item"], title_column[0], ratings.items)
-        facts["titles"] = table.label(title_column[0])
-
-    if roles and roles.assumed and not beside:
-        work.note(f"{table.name}: {facts['columns']}. If that is wrong, give --columns")
-    _note_counts(table.name, facts)
+    beside = titles_beside(source) if source else None
+    titles_source = locate(reading.items) if reading.items else beside
+    if titles := _titles_file(titles_source, reading) or own_titles:
+        facts["titles"] = titles.name
+    if roles and roles.assumed and not beside:  # a data set that keeps titles beside it has the usual order
+        work.note(f"{facts['file']}: {facts['columns']}. If that is wrong, give --columns")
+    _note_counts(facts["file"], facts)
     origin = Origin(
-        name=os.fspath(data) if source and data != "-" else table.name,
+        name=os.fspath(data) if source and data != "-" else facts["file"],
         files=tuple(path for each in (source, titles_source) if each for path in each.paths),
         options=reading,
         facts=facts,
         rated=roles is None or "rating" in roles.columns,
         swap=roles.option(user=roles.columns["item"], item=roles.columns["user"]) if roles else {},
     )
-    return replace(ratings, titles=titles, origin=origin)
+    return replace(ratings, titles=titles.of(ratings.items) if titles else None, origin=origin)
 
 
 def open_table(data: Data, options: ReadOptions, is_companion: bool = False) -> tuple[Table, Source | None]:
@@ -104,14 +95,14 @@ def _rows(table: Table, options: ReadOptions, known: Array) -> tuple[Rows, Roles
     return rows, roles
 
 
-def _titles(source: Source, ratings: Ratings, reading: ReadOptions, required: bool) -> pa.Array | None:
+def _titles_file(source: Source | None, options: ReadOptions) -> Titles | None:
     """A titles file that nobody asked for must not keep the ratings from opening."""
     try:
-        return read_titles(source, ratings.items, reading)
+        return read_titles(source, options) if source else None
     except InputError as error:
-        if required:
+        if options.items:
             raise
-        work.note(f"{source.name}: the titles were left out. {error}")
+        work.note(f"No titles: {error}")
         return None
 
 

@@ -1,5 +1,6 @@
 """Which column is the user, the item, the rating and the time."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -129,7 +130,9 @@ def _by_position(table: Table, found: Roles, lacking: list[str], spare: list[int
     elif unexplained and counts_up(table, user) and len(users) > 4 and not (surely_timed and len(unexplained) == 1):
         choices["The first column only numbers the rows"] = {"columns": ",".join(str(c + 1) for c in spare[1:5])}
     elif not (
-        is_sheet or len(unexplained) > 1 or (unexplained and not surely_timed and _few_values(table, unexplained[0]))
+        is_sheet
+        or len(unexplained) > 1
+        or (unexplained and not surely_timed and _likelier_rating(table, unexplained[0], rating))
     ):
         return roles
     choices["User, item and rating, in that order"] = Roles({"user": user, "item": item}).option(rating=rating)
@@ -140,7 +143,9 @@ def _by_position(table: Table, found: Roles, lacking: list[str], spare: list[int
     )
 
 
-def _few_values(table: Table, column: int) -> bool:
-    """Whether the column looks more like ratings than like times."""
-    cells = table.sample(column)
-    return len(set(cells)) > 1 and max(map(len, cells)) <= 4 and len(set(cells)) <= min(11, len(cells) / 2)
+def _likelier_rating(table: Table, column: int, than: int) -> bool:
+    """Whether the column's numbers are as small as ratings are, while the other's are not."""
+    small = (
+        all(is_number(cell) and re.match(r"-?(\d|10)\b", cell) for cell in table.sample(c)) for c in (column, than)
+    )
+    return next(small) and not next(small) and len(set(table.sample(column))) > 1

@@ -1,6 +1,8 @@
 """Item titles: from a given file, from the file that a data set keeps beside its ratings, or from a column."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import PurePath
 
 import pyarrow as pa
@@ -31,7 +33,23 @@ def titles_beside(source: Source) -> Source | None:
     return None
 
 
-def read_titles(source: Source, items: Ids, options: ReadOptions) -> pa.Array:
+@dataclass(frozen=True)
+class Titles:
+    name: str
+    ids: pa.DictionaryArray
+    titles: pa.DictionaryArray
+
+    @classmethod
+    def in_columns(cls, name: str, table: Table, item: int, title: int) -> "Titles":
+        (ids, _), (titles, blank) = cells.labels(table.columns[item]), cells.labels(table.columns[title])
+        return cls(name, ids.filter(~blank), titles.filter(~blank))
+
+    def of(self, items: Ids) -> pa.Array:
+        """A title or null for each item."""
+        return self.titles.take(pc.index_in(items.labels, value_set=self.ids.cast(pa.large_string()))).cast(pa.string())
+
+
+def read_titles(source: Source, options: ReadOptions) -> Titles:
     """A header is not dropped: as a row, it names no item."""
     table = read_table(source, ReadOptions(encoding=options.encoding), is_companion=True)
     if len(table.columns) < 2:
@@ -41,11 +59,13 @@ def read_titles(source: Source, items: Ids, options: ReadOptions) -> pa.Array:
     header = table.header or next(filter(is_header, table.head[:20]), ())
     ids = [column for column, name in enumerate(header) if simplified(name) == "id"]
     item = (named(header, "item") or ids or [0])[0]
-    return titles_in(table, item, (named(header, "title") or [int(item == 0)])[0], items)
+    return Titles.in_columns(source.name, table, item, (named(header, "title") or [int(item == 0)])[0])
 
 
-def titles_in(table: Table, item: int, title: int, items: Ids) -> pa.Array:
-    """A title or null for each of `items`."""
-    (ids, _), (titles, blank) = cells.labels(table.columns[item]), cells.labels(table.columns[title])
-    rows = pc.index_in(items.labels, value_set=ids.filter(~blank).cast(pa.large_string()))
-    return titles.filter(~blank).take(rows).cast(pa.string())
+def title_column(table: Table, roles: Mapping[str, int]) -> Titles | None:
+    """The ratings' own column of titles, unless there are more of them than items: then they are the reviews'."""
+    for column in named(table.header or (), "title"):
+        if column not in roles.values() and simplified(table.label(column)) != "name":
+            found = Titles.in_columns(table.label(column), table, roles["item"], column)
+            return found if len(found.titles.unique()) <= len(found.ids.unique()) else None
+    return None
