@@ -28,7 +28,7 @@ def predict(train: pd.DataFrame, test: pd.DataFrame) -> Timed:
 
     def timed() -> Timed:
         pairs = ItemListCollection.from_df(test.rename(columns={"user": "user_id", "item": "item_id"}), "user_id")
-        found = batch.predict(lenskit(train, predicts=True), pairs, n_jobs=1)
+        found = batch.predict(lenskit(train, predicts=True), pairs, n_jobs=THREADS)
         return lambda: found.to_df().rename(columns={"user_id": "user", "item_id": "item", "score": "prediction"})
 
     return timed
@@ -38,7 +38,7 @@ def recommend(train: pd.DataFrame, test: pd.DataFrame) -> Timed:
     from lenskit import batch
 
     def timed() -> Timed:
-        found = batch.recommend(lenskit(train, predicts=False), train.user.unique(), n=10, n_jobs=1)
+        found = batch.recommend(lenskit(train, predicts=False), train.user.unique(), n=10, n_jobs=THREADS)
         return lambda: found.to_df().rename(columns={"user_id": "user", "item_id": "item"})
 
     return timed

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import screens
+from timing import peak_megabytes
 
 import recsure
 from recsure.neighbours.settings import SIMILARITIES
@@ -102,6 +103,8 @@ def through_screens(data: str) -> Iterator[tuple[str, str]]:
         if not data.startswith("sample:"):
             latency = screens.moves(app, "Rated by {} ", count=30)[0]
             yield "Screen: cursor move while it tests, 95th percentile", f"{latency:.3g} s"
+        app.drain(20 if "32m" in data else 4)  # until it has tested and calibrated
+        yield "Screen: peak memory in Explore", f"{peak_megabytes(app.process.pid) / 1024:.2f} GiB"
         for key, name, mark in (
             ("4", "Data", "density"),
             ("3", "Reliability", "tracks error"),
@@ -109,8 +112,7 @@ def through_screens(data: str) -> Iterator[tuple[str, str]]:
         ):
             app.send(key)
             yield f"Screen: {name}, first result", timed(partial(app.until, mark))
-        status = Path(f"/proc/{app.process.pid}/status").read_text()
-        yield "Screen: peak memory", f"{int(status.split('VmHWM:')[1].split()[0]) / 2**20:.2f} GiB"
+        yield "Screen: peak memory, all four screens", f"{peak_megabytes(app.process.pid) / 1024:.2f} GiB"
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """What `ours.py` and `peers.py` share: each runs one job in a process of its own, and reports it as JSON."""
 
 import json
-import resource
 import statistics
 import sys
 import time
@@ -19,6 +18,11 @@ REPEATS = 5
 Job = Callable[[pd.DataFrame, pd.DataFrame], Callable[[], Any]]
 
 
+def peak_megabytes(process: int | str) -> float:
+    """Of one process. `getrusage` would report the parent's peak if that was higher."""
+    return int(Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
 def main(jobs: Mapping[str, Job]) -> None:
     name, folder = sys.argv[1], Path(sys.argv[2])
     timed = jobs[name](pd.read_parquet(folder / "train.parquet"), pd.read_parquet(folder / "test.parquet"))
@@ -27,6 +31,6 @@ def main(jobs: Mapping[str, Job]) -> None:
         start = time.perf_counter()
         result = timed()
         seconds.append(time.perf_counter() - start)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = peak_megabytes("self")
     (result() if callable(result) else result).to_parquet(folder / "result.parquet")  # a conversion is not timed
     print(json.dumps({"seconds": statistics.median(seconds[1:] or seconds), "megabytes": peak}))

@@ -13,7 +13,7 @@ from recsure.neighbours.search import Likeness, search_for
 from recsure.neighbours.settings import SIMILARITIES
 from recsure.recommenders.base import Builtin
 from recsure.settings import Settings, choice, whole
-from recsure.top import GRAIN, select
+from recsure.top import GRAIN, select, spare_room
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,15 @@ class ItemBased(Builtin[ItemBasedSettings]):
 def _top_products(left: Sparse, right: Sparse, profiles: Profiles, n: int) -> Array:
     lists, width = np.full((len(profiles), n), -1, np.int64), right.width
     room = np.zeros(width), np.empty(width + 1), np.empty(width + 1, np.uint32), np.empty(width + 1, np.uint32)
-    _products(left.arrays, right.arrays, profiles.rated.arrays, np.arange(width, dtype=np.uint32), room, lists)
+    _products(
+        left.arrays, right.arrays, profiles.rated.arrays, np.arange(width, dtype=np.uint32), room, spare_room(), lists
+    )
     return lists
 
 
 @kernel
 def _products(
-    left: Arrays, right: Arrays, rated: Arrays, everything: Array, room: tuple[Array, ...], lists: Array
+    left: Arrays, right: Arrays, rated: Arrays, everything: Array, room: tuple[Array, ...], spare: Array, lists: Array
 ) -> None:
     """The best unrated items of each row of left × right. All values are positive."""
     tally, best = room[0], room[3]
@@ -87,6 +89,6 @@ def _products(
                 for entry in range(starts[left[1][j]], starts[left[1][j] + 1]):
                     items[count], scores[count], tally[index[entry]] = index[entry], tally[index[entry]], 0
                     count += scores[count] > 0
-        size = select((scores[:count], scores), items, 0.5 / GRAIN, lists.shape[1], best)
+        size = select((scores[:count], scores), items, 0.5 / GRAIN, lists.shape[1], best, spare)
         for rank in range(size):
             lists[row, rank] = items[best[rank]]
