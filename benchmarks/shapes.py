@@ -78,7 +78,7 @@ def through_python(data: str) -> Iterator[tuple[str, str]]:
     for name in RECOMMENDERS:
         spec = name + ":iterations=2" * (name in ("hkv", "bpr"))  # their time is in proportion to the iterations
         yield f"Python: compare `{spec}`", timed(partial(recsure.compare, ratings, spec, sample_users=SAMPLE))
-    rows = model.recommend(user, 100).sample(100_000, replace=True)
+    rows = next(model.recommend_blocks()).sample(100_000, replace=True)
     for format in export.FORMATS:
         yield f"Export 100,000 rows as {format}", timed(partial(export.write, [rows], format, io.StringIO()))
     for measure in ("paper", "calibrated"):
