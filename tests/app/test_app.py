@@ -112,7 +112,7 @@ async def test_the_mouse_and_zoom():
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 60)], ids=["80x24", "200x60"])
-@pytest.mark.parametrize("tab, name", enumerate(["explore", "compare", "reliability", "data"], 1))
+@pytest.mark.parametrize("tab, name", list(enumerate(["explore", "compare", "reliability", "data"], 1)))
 async def test_snapshot(tab, name, size, tmp_path, monkeypatch):
     """UPDATE_SNAPSHOTS=1 rewrites them."""
     monkeypatch.chdir(tmp_path)
