@@ -1,6 +1,6 @@
 """The best few of many values, with one rule for ties: for neighbours and for recommendations alike."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,20 +8,47 @@ from recsure.arrays import Array
 from recsure.jit import kernel, step
 
 GRAIN = 1e9  # values that agree to nine decimals are ties
+MOST_COUNTED = 640  # entries that are sorted by counting; more go into a heap
+LANES = 64  # counting runs over a multiple of this, so that its loop has no slow tail
 
 
-def spare_room() -> Array:
-    return np.empty((2, 600))
+class Room(NamedTuple):
+    """What `select` works in. `best` is also its answer."""
+
+    best: Array
+    peaks: Array
+    teams: Array
+    rounded: Array
+    placed: Array
+
+
+def room_for(entries: int) -> Room:
+    best, teams = np.empty((2, entries + 1), np.uint32)
+    return Room(best, np.empty(entries), teams, np.empty(MOST_COUNTED, np.float32), np.empty(MOST_COUNTED, np.int64))
 
 
 @step
-def _bar(values: Array, floor: float, k: int) -> float:
-    """A value that at least k reach and, with luck, few more; or else the floor.
+def bar(values: Array, floor: float, k: int, peaks: Array) -> tuple[float, int]:
+    """A value that at least k reach and, with luck, few more; or else the floor. Also the number of teams.
 
-    Counting vectorises, so bisection beats a partition. It searches between the ends of a sample.
+    The values are dealt into teams, and `peaks` gets each team's greatest: what k peaks reach, k values reach.
     """
-    low, high, bar = np.inf, floor, floor
-    for j in range(0, len(values) if len(values) > 2 * k else 0, len(values) // 64 + 1):
+    teams = 4 * k + 64 + len(values) // 64
+    teams = teams if teams < len(values) else len(values)
+    for team in range(teams):
+        peaks[team] = floor
+    for first in range(0, len(values), teams + (teams == 0)):
+        dealt = values[first : first + teams]
+        for team in range(len(dealt)):
+            peaks[team] = dealt[team] if dealt[team] > peaks[team] else peaks[team]
+    return _bisect(peaks[:teams], floor, k), teams
+
+
+@step
+def _bisect(values: Array, floor: float, k: int) -> float:
+    """Counting vectorises, so bisection beats a partition. It searches between the ends of a sample."""
+    low, high, reached = np.inf, floor, floor
+    for j in range(0, len(values) if len(values) > k else 0, len(values) // 32 + 1):
         if values[j] > floor:
             low, high = values[j] if values[j] < low else low, values[j] if values[j] > high else high
     high += high - low
@@ -32,10 +59,10 @@ def _bar(values: Array, floor: float, k: int) -> float:
         if count < k:
             high = middle
         elif count > k + k // 32 + 1:
-            low = bar = middle
+            low = reached = middle
         else:
             return middle
-    return bar
+    return reached
 
 
 @step
@@ -63,17 +90,17 @@ def _sink(heap: Array, size: int, place: int, entry: int, keys: tuple[Array, ...
 
 
 @step
-def _sort_by_counting(best: Array, found: int, keys: tuple[Array, ...], ids: Array, spare: Array) -> None:
+def _sort_by_counting(found: int, keys: tuple[Array, ...], ids: Array, room: Room) -> None:
     """An entry's place is the number of greater ones. For a few entries that beats a heap: it vectorises."""
-    rounded, placed = spare[0], spare[1]
-    for j in range(found):
-        rounded[j], placed[j] = np.rint(keys[0][best[j]] * GRAIN), -1
+    best, rounded, placed = room.best, room.rounded[: -(-found // LANES) * LANES], room.placed
+    for j in range(len(rounded)):
+        rounded[j], placed[j] = np.rint(keys[0][best[j]] * GRAIN) if j < found else -np.inf, -1
     for j in range(found):
         entry: Any = best[j]
-        place = 0
-        for other in range(found):
-            place += rounded[other] > rounded[j]
-        while placed[place] >= 0:  # a tie
+        place: Any = np.int32(0)
+        for other in range(len(rounded)):
+            place = np.int32(place + (rounded[other] > rounded[j]))
+        while placed[place] >= 0:  # a tie, or nearly one
             if _beats(keys, ids, entry, np.uint32(placed[place])):  # type: ignore[arg-type]
                 entry, placed[place] = np.uint32(placed[place]), entry
             place += 1
@@ -83,20 +110,26 @@ def _sort_by_counting(best: Array, found: int, keys: tuple[Array, ...], ids: Arr
 
 
 @step
-def select(keys: tuple[Array, ...], ids: Array, floor: float, k: int, best: Array, spare: Array) -> int:
-    """Fill `best` with the positions of up to k entries, by falling keys and then rising id; return how many.
+def select(keys: tuple[Array, ...], ids: Array, floor: float, k: int, room: Room) -> int:
+    """Fill `room.best` with the positions of up to k entries, by falling keys and then rising id; return how many.
 
-    Only entries whose first key is above `floor` count. `best` has room for every entry, and `spare` is from
-    `spare_room`.
+    Only entries whose first key is above `floor` count.
     """
-    first = keys[0]
-    bar, found = _bar(first, floor, k) - 2 / GRAIN, 0
-    for j in range(len(first)):
-        best[found] = j
-        found += (first[j] >= bar) & (first[j] > floor)
+    first, best, contenders, found = keys[0], room.best, 0, 0
+    least, teams = bar(first, floor, k, room.peaks)
+    least -= 2 / GRAIN
+    for team in range(teams):
+        room.teams[contenders] = team
+        contenders += (room.peaks[team] >= least) & (room.peaks[team] > floor)
+    for team in room.teams[:contenders]:
+        j = np.uint64(team)
+        while j < np.uint64(len(first)):
+            best[np.uint64(found)] = j
+            found += (first[j] >= least) & (first[j] > floor)
+            j += np.uint64(teams)
     size = k if k < found else found
-    if found <= spare.shape[1] and found <= 2 * k:
-        _sort_by_counting(best, found, keys, ids, spare)
+    if found <= MOST_COUNTED and found <= 2 * k + 8:
+        _sort_by_counting(found, keys, ids, room)
         return size
     for place in range(size // 2 - 1, -1, -1):
         _sink(best, size, place, best[place], keys, ids)
@@ -111,17 +144,17 @@ def select(keys: tuple[Array, ...], ids: Array, floor: float, k: int, best: Arra
 
 
 @kernel
-def _select_rows(starts: Array, keys: tuple[Array, ...], ids: Array, best: Array, spare: Array, lists: Array) -> None:
+def _select_rows(starts: Array, keys: tuple[Array, ...], ids: Array, room: Room, lists: Array) -> None:
     for row in range(len(lists)):
         a, b = starts[row], starts[row + 1]
-        size = select((keys[0][a:b], keys[1][a:b], keys[2][a:b]), ids[a:b], -np.inf, lists.shape[1], best, spare)
+        size = select((keys[0][a:b], keys[1][a:b], keys[2][a:b]), ids[a:b], -np.inf, lists.shape[1], room)
         for rank in range(size):
-            lists[row, rank] = a + best[rank]
+            lists[row, rank] = a + room.best[rank]
 
 
 def top_rows(starts: Array, ids: Array, n: int, first: Array, *tie_breakers: Array) -> Array:
     """For each run of entries, the positions of the best n, padded with −1. A first key of −∞ bars an entry."""
     keys = (first, *tie_breakers, first, first)[:3]
     lists = np.full((len(starts) - 1, n), -1, np.int64)
-    _select_rows(starts, keys, ids, np.empty(np.diff(starts).max(initial=0) + 1, np.uint32), spare_room(), lists)
+    _select_rows(starts, keys, ids, room_for(np.diff(starts).max(initial=0)), lists)
     return lists

@@ -68,15 +68,19 @@ def blend(typing: Any, keep: Any, target: Any, factor: Any, source: Any, width: 
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def add_moments(typing: Any, row: Any, weight: Any, value: Any) -> Any:
-    """row += (1, weight, weight · value, weight · value²), for a row of four float64."""
+def add_moments(typing: Any, rows: Any, row: Any, weight: Any, value: Any) -> Any:
+    """rows[row] += (1, weight, weight · value, weight · value²), for rows of four float64."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        place = _row(context, builder, row, arguments[0], 4)
-        terms = ones = place.type.pointee([1.0] * 4)
-        for first_lane, factor in enumerate((arguments[1], arguments[2], arguments[2]), 1):
-            lanes = ir.VectorType(ir.IntType(1), 4)([lane >= first_lane for lane in range(4)])
-            terms = builder.fmul(terms, builder.select(lanes, _splat(builder, factor, 4), ones))
+        place = builder.gep(_row(context, builder, rows, arguments[0], 4), [arguments[1]])
+        kind, value = place.type.pointee, _splat(builder, arguments[3], 4)
+        constant, linear, square = (
+            builder.insert_element(kind([float(lane == 1), 0.0, 0.0, 0.0]), arguments[2], ir.IntType(32)(lane))
+            for lane in (1, 2, 3)
+        )
+        terms = square
+        for coefficient in (linear, constant):  # Horner's rule. It adds only zeros, so fusing changes no bit
+            terms = builder.fadd(builder.fmul(terms, value, flags=["contract"]), coefficient, flags=["contract"])
         builder.store(builder.fadd(builder.load(place, align=8), terms), place, align=8)
 
-    return types.void(row, types.float64, types.float64), generate
+    return types.void(rows, types.int64, types.float64, types.float64), generate

@@ -15,7 +15,10 @@ DAMPING = 5
 
 @dataclass(frozen=True, eq=False)
 class Centre:
-    """A part per item plus a part per profile: the damped mean of what the item parts leave."""
+    """A part per item plus a part per profile: the damped mean of what the item parts leave.
+
+    The user's mean is the case with no damping and no item parts.
+    """
 
     of_item: Array
     damping: float
@@ -29,28 +32,32 @@ class Centre:
         """Overall mean + item bias + user bias, the biases fitted in turn from zero, items first."""
         rows, columns = ratings.by_user, ratings.by_item
         centre, user_bias, overall = cls(np.zeros(0), DAMPING), np.zeros(len(rows)), rows.value.mean()
-        by_item, by_user = columns.sums(columns.value) - overall * columns.counts, rows.sums(rows.value)
+        by_item = columns.totals - overall * columns.counts
         for _ in range(ROUNDS):
             centre = cls(
                 overall + (by_item - columns.sums(user_bias[columns.index])) / (columns.counts + DAMPING), DAMPING
             )
-            user_bias = centre.of_profiles(rows, by_user)
+            user_bias = centre.of_profiles(rows)
         return centre
 
-    def of_profiles(self, rated: Sparse, totals: Array | None = None) -> Array:
+    def of_profiles(self, rated: Sparse) -> Array:
         """NaN for a profile with no rating under the mean, and 0 under the baseline."""
-        totals = rated.sums(rated.value) if totals is None else totals
-        with np.errstate(invalid="ignore"):
-            return (totals - rated.sums(self.of_item[rated.index])) / (rated.counts + self.damping)
+        if not self.damping:
+            return rated.means
+        return (rated.totals - rated.sums(self.of_item[rated.index])) / (rated.counts + self.damping)
 
     def residuals(self, rated: Sparse) -> Sparse:
-        left = rated.value - rated.spread(self.of_profiles(rated))
-        left -= self.of_item[rated.index]
+        left = rated.spread(self.of_profiles(rated))
+        np.subtract(rated.value, left, out=left)
+        if self.damping:
+            left -= self.of_item[rated.index]
         return rated.valued(left)
 
     def residuals_by_item(self, ratings: Ratings) -> Sparse:
         """The same bits as the transpose of `residuals`, without a second sort."""
         columns = ratings.by_item
-        left = columns.value - self.of_profiles(ratings.by_user)[columns.index]
-        left -= columns.spread(self.of_item)
+        left = self.of_profiles(ratings.by_user)[columns.index]
+        np.subtract(columns.value, left, out=left)
+        if self.damping:
+            left -= columns.spread(self.of_item)
         return columns.valued(left)

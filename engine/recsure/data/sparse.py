@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from recsure.arrays import Array, offsets, ratio, spans, stable_order
+from recsure.arrays import Array, offsets, ratio, spans
+from recsure.jit import kernel
 
 Arrays = tuple[Array, Array, Array]
 
@@ -56,8 +57,12 @@ class Sparse:
         return np.diff(self.starts)
 
     @cached_property
+    def totals(self) -> Array:
+        return self.sums(self.value)
+
+    @cached_property
     def means(self) -> Array:
-        return ratio(self.sums(self.value), self.counts)
+        return ratio(self.totals, self.counts)
 
     def rows(self) -> Array:
         """The row of each entry."""
@@ -97,9 +102,15 @@ class Sparse:
     def valued(self, value: Array) -> Self:
         return replace(self, value=value)
 
+    def by_index(self) -> Self:
+        """With each row in the order of its indices."""
+        order = np.argsort(self.rows() * np.int64(self.width) + self.index)
+        return replace(self, index=self.index[order], value=self.value[order])
+
     def transposed(self) -> Self:
-        order = stable_order(self.index)
-        return self.of(self.index, self.rows()[order], self.value[order], (self.width, len(self)))
+        columns = np.zeros(self.width + 2, np.int64), np.empty_like(self.index), np.empty_like(self.value)
+        _transpose(self.arrays, columns)
+        return type(self)(columns[0][:-1], *columns[1:], len(self))
 
     def lookup(self, row: Array, index: Array) -> Array:
         """The value at each (row, index), or NaN. Meant for a block of rows."""
@@ -109,3 +120,17 @@ class Sparse:
         return np.where(
             (cells[place] == wanted) & (index >= 0) & (index < self.width), np.append(self.value, np.nan)[place], np.nan
         )
+
+
+@kernel
+def _transpose(rows: Arrays, columns: Arrays) -> None:
+    """A counting sort. Each column's cursor runs from its start to the next one's, which it then stands for."""
+    (starts, index, value), (cursor, row_out, value_out) = rows, columns
+    for column in index:
+        cursor[column + 2] += 1
+    for column in range(2, len(cursor)):
+        cursor[column] += cursor[column - 1]
+    for row in range(len(starts) - 1):
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            place = np.uint64(cursor[index[entry] + 1])
+            row_out[place], value_out[place], cursor[index[entry] + 1] = row, value[entry], place + np.uint64(1)

@@ -43,6 +43,8 @@ class Evidence:
     @classmethod
     def joined(cls, parts: Sequence["Evidence"], profiles: Profiles) -> "Evidence":
         """Parts that, in turn, cover these profiles."""
+        if len(parts) == 1:
+            return parts[0]
         pairs, sums = Sparse.stacked([part.pairs for part in parts]), np.hstack([part.sums for part in parts])
         neighbours = Sparse.stacked([part.neighbours for part in parts])
         return replace(

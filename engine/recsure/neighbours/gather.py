@@ -7,70 +7,64 @@ import numpy as np
 
 from recsure.arrays import Array
 from recsure.data.sparse import Arrays
-from recsure.jit import kernel
+from recsure.jit import kernel, step
 from recsure.vectors import add_moments
 
 
 @kernel
-def gather_pairs(
-    neighbours: Arrays, starts: Array, items: Array, by_item: Arrays, weight: Array, met: Array, sums: Array
-) -> None:
-    """Walk each item's raters. `weight` has a zero per user, and is left so. `met` has room for k + 1 entries.
+def gather_pairs(neighbours: Arrays, starts: Array, items: Array, by_item: Arrays, room: Arrays, sums: Array) -> None:
+    """Walk each item's raters. `sums` has a zeroed row per pair.
 
-    `sums` has a zeroed row per pair.
+    `room` has a zeroed byte per user, which is left so, a weight per user, and k + 1 places for the raters met.
     """
-    firsts, users, deviations = by_item
+    (firsts, users, deviations), (is_near, weight, met) = by_item, room
     for row in range(len(starts) - 1):
         nearest = range(neighbours[0][row], neighbours[0][row + 1])
         for j in nearest:
-            weight[neighbours[1][j]] = neighbours[2][j]
+            is_near[neighbours[1][j]], weight[neighbours[1][j]] = 1, neighbours[2][j]
         for pair in range(starts[row], starts[row + 1]):
             count = np.uint64(0)
             for entry in range(np.uint64(firsts[items[pair]]), np.uint64(firsts[items[pair] + 1])):
                 met[count] = entry
-                count += np.uint64(weight[users[entry]] > 0)
+                count += np.uint64(is_near[users[entry]])
             for place in range(count):
-                add_moments(sums[pair], weight[users[met[place]]], deviations[met[place]])
+                add_moments(sums, pair, weight[users[met[place]]], deviations[met[place]])
         for j in nearest:
-            weight[neighbours[1][j]] = 0
+            is_near[neighbours[1][j]] = 0
 
 
-@kernel
-def gather_candidates(
-    neighbours: Arrays, rated: Arrays, by_user: Arrays, always: Array, tally: Array,
-    starts: Array, items: Array, sums: Array,
-) -> None:  # fmt: skip
-    """Walk each neighbour's ratings, and list the items that have a rater, or are in `always`, and are not rated.
+@step
+def gather_items(
+    users: Array, similarities: Array, own: Array, by_user: Arrays, wants_all: bool, tally: Array,
+    met: Array, sums: Array,
+) -> int:  # fmt: skip
+    """Walk the ratings of one profile's neighbours, who rise by user number. List in `met` at least the items that
+    they rated, fill those columns of `sums`, and count them. An item that the profile rated itself has −1 raters.
 
-    `neighbours` rise by user number. `tally` has a zeroed row of four per item, and is left so.
+    `tally` has four zeros per item, and is left so.
     """
-    firsts, index, deviations = by_user
-    for row in range(len(starts) - 1):
-        nearest, walked = range(neighbours[0][row], neighbours[0][row + 1]), 0
-        for j in nearest:
-            user, similarity = neighbours[1][j], neighbours[2][j]
-            walked += firsts[user + 1] - firsts[user]
-            for entry in range(np.uint64(firsts[user]), np.uint64(firsts[user + 1])):
-                add_moments(tally[index[entry]], similarity, deviations[entry])
-        own = rated[1][rated[0][row] : rated[0][row + 1]]
-        for item in own:
-            tally[item, 0] = -1
-        first = end = np.uint64(starts[row])
-        if walked > len(tally) or len(always):
-            for item in range(len(tally)):
-                items[end] = item
-                end += np.uint64(tally[item, 0] + (len(always) > 0 and always[item]) > 0)
-        else:
-            for j in nearest:
-                for entry in range(firsts[neighbours[1][j]], firsts[neighbours[1][j] + 1]):
-                    items[end], raters = index[entry], tally[index[entry], 0]
-                    tally[index[entry], 0] = -abs(raters)  # listed once
-                    end += np.uint64(raters > 0)
-        for pair in range(first, end):
-            item = items[pair]
-            sums[0, pair], sums[1, pair] = abs(tally[item, 0]), tally[item, 1]
-            sums[2, pair], sums[3, pair] = tally[item, 2], tally[item, 3]
-            tally[item, 0] = tally[item, 1] = tally[item, 2] = tally[item, 3] = 0
-        for item in own:
-            tally[item, 0] = tally[item, 1] = tally[item, 2] = tally[item, 3] = 0
-        starts[row + 1] = end
+    (firsts, index, deviations), width, walked, count = by_user, len(tally) // 4, 0, 0
+    raters, support, pull, squares = sums[0], sums[1], sums[2], sums[3]
+    for j in range(len(users)):
+        first, end, similarity = np.uint64(firsts[users[j]]), np.uint64(firsts[users[j] + 1]), similarities[j]
+        walked += np.int64(end - first)
+        for entry in range(first, end):
+            add_moments(tally, index[entry], similarity, deviations[entry])
+    for item in own:
+        tally[4 * item] = -1
+    if wants_all or 2 * walked > width:
+        for item in range(width):
+            met[item], raters[item], support[item] = item, tally[4 * item], tally[4 * item + 1]
+            pull[item], squares[item] = tally[4 * item + 2], tally[4 * item + 3]
+        for place in range(len(tally)):
+            tally[place] = 0
+        return width
+    for user in users:
+        for item in index[firsts[user] : firsts[user + 1]]:
+            row = tally[4 * item : 4 * item + 4]
+            met[count], raters[count], support[count], pull[count], squares[count] = item, row[0], row[1], row[2], row[3]
+            count += row[0] > 0
+            row[0] = row[1] = row[2] = row[3] = 0  # so it is listed once
+    for item in own:
+        tally[4 * item] = 0
+    return count

@@ -4,15 +4,15 @@ All six are bit fields of one 64-bit word per user. An item's raters are grouped
 the same addend. The words are unpacked before a field can overflow.
 """
 
+from bisect import bisect
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from recsure.arrays import Array, offsets, stable_order
+from recsure.arrays import Array
 from recsure.data.scale import Scale
-from recsure.data.sparse import Sparse
-from recsure.jit import step
+from recsure.data.sparse import Arrays, Sparse
+from recsure.jit import kernel, step
 from recsure.neighbours.formulas import Formula, reads
 
 MOST_STEPS = 20
@@ -32,23 +32,42 @@ class Packed(NamedTuple):
 
 def pack(by_item: Sparse, scale: Scale) -> Packed | None:
     """None unless every rating lies on one of a few even steps of the scale."""
-    shares = (pd.unique(by_item.value) - scale.low) / scale.range
+    shares = (np.unique(by_item.value) - scale.low) / scale.range
     fitting = (s for s in range(1, MOST_STEPS + 1) if np.abs(shares * s - np.rint(shares * s)).max() < ON_LEVEL)
     if (steps := next(fitting, None)) is None:
         return None
     unit = scale.range / steps
-    groups = by_item.rows() * np.uint32(steps + 1) + np.rint((by_item.value - scale.low) / unit).astype(np.uint32)
 
     def widths(batch: int) -> list[int]:
         return [(batch * steps**power).bit_length() for power in (0, 1, 1, 2, 2, 2)]
 
-    batch = max(size for size in range(1, 1024) if sum(widths(size)) <= 64)
+    batch = bisect(range(1, 1024), 64, key=lambda size: sum(widths(size)))
     bits = np.array(widths(batch), np.uint64)
     shifts = np.cumsum(bits) - bits
     x, y = np.indices((steps + 1, steps + 1), np.uint64)
     addends: Any = sum(term << shift for term, shift in zip((x**0, x, y, x * x, y * y, x * y), shifts, strict=True))
-    starts = offsets(np.bincount(groups, minlength=len(by_item) * (steps + 1))).astype(np.uint64)
-    return Packed(starts, by_item.index[stable_order(groups)], addends, shifts, 2**bits - 1, batch, scale.low, unit)
+    starts, users = np.zeros(len(by_item) * (steps + 1) + 1, np.uint64), np.empty_like(by_item.index)
+    packed = Packed(starts, users, addends, shifts, 2**bits - 1, batch, scale.low, unit)
+    _group(by_item.arrays, packed, np.empty(by_item.counts.max(initial=0), np.uint8))
+    return packed
+
+
+@kernel
+def _group(by_item: Arrays, packed: Packed, level: Array) -> None:
+    """Fill in the groups, by a counting sort of each item's raters."""
+    levels = len(packed.addends)
+    for item in range(len(by_item[0]) - 1):
+        first, end = by_item[0][item], by_item[0][item + 1]
+        users, values, cursor = by_item[1][first:end], by_item[2][first:end], packed.starts[item * levels + 1 :]
+        for j in range(len(users)):
+            level[j] = (values[j] - packed.low) / packed.unit + 0.5
+        for each in range(levels):
+            cursor[each] = first
+            for j in range(len(users)):
+                first += level[j] == each
+        for j in range(len(users)):
+            packed.users[cursor[level[j]]] = users[j]
+            cursor[level[j]] += 1
 
 
 @step

@@ -16,7 +16,7 @@ from recsure.neighbours.general import general_sums
 from recsure.neighbours.packed import Packed, pack, packed_sums, suits
 from recsure.neighbours.ranked import places, ranked_sums
 from recsure.neighbours.settings import SIMILARITIES, KnnSettings
-from recsure.top import GRAIN, select, spare_room
+from recsure.top import GRAIN, Room, room_for, select
 from recsure.work import map_blocks, require_memory
 
 
@@ -119,7 +119,7 @@ class Search:
             rated.arrays, own_users, self._sizes_of(rated), co_ratings,
             self._raters.arrays, self._packed, self._sizes, self._everyone, self._formula, k,
             sums_by_user, rank_room, tally("words", 1, users, np.uint64)[0],
-            np.empty((8, met)), np.empty((2, met), np.uint32), spare_room(), found,
+            np.empty((8, met)), np.empty(met, np.uint32), room_for(met), found,
         )  # fmt: skip
         starts, index, similarity, overlap = found
         size = starts[-1]
@@ -131,15 +131,14 @@ def _search(
     rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array,
     raters: Arrays, packed: Packed | None, all_sizes: Array, everyone: Array, formula: Formula, k: int,
     sums_by_user: Array | None, rank_room: Arrays | None, words: Array,
-    sums: Array, numbers: Array, spare: Array, found: tuple[Array, ...],
+    sums: Array, numbers: Array, room: Room, found: tuple[Array, ...],
 ) -> None:  # fmt: skip
     """Numba drops the branches of arguments that are None, and so compiles only the sums that the data needs."""
     starts, index, similarity, overlap = found
-    best = numbers[1]
     for row in range(len(own_users)):
         a, b = rated[0][row], rated[0][row + 1]
         items, values = rated[1][a:b], rated[2][a:b]
-        met, sizes, count = numbers[0], sums[6], -1
+        met, sizes, count = numbers, sums[6], -1
         if packed is not None:  # noqa: SIM102
             if suits(values, co_ratings[row], len(everyone), packed):
                 packed_sums(items, values, packed, formula, words, sums)
@@ -156,8 +155,8 @@ def _search(
                 sums[0, column] *= met[column] != own_users[row]
         scores, common = sums[7][:count], sums[0][:count]
         similarities(formula, sums, own_sizes[row], sizes, scores)
-        size = select((scores, common), met, 0.5 / GRAIN, k, best, spare)
+        size = select((scores, common), met, 0.5 / GRAIN, k, room)
         starts[row + 1] = starts[row] + size
         for rank in range(size):
-            at, column = starts[row] + rank, best[rank]
+            at, column = starts[row] + rank, room.best[rank]
             index[at], similarity[at], overlap[at] = met[column], scores[column], common[column]

@@ -71,7 +71,7 @@ class UserKNN(Builtin[KnnSettings]):
         n = min(n, profiles.rated.width)
         if ranker:
             return ordering.ranked_by(ranker, self.predictor, profiles, self.settings.min_reliability, n)
-        return (ordering.best(self.predictor, each, self.settings, n) for each in self.predictor.candidates(profiles))
+        return ordering.best(self.predictor, profiles, self.settings, n)
 
     def figures(self, evidence: Evidence, calibrated: bool = False) -> Columns:
         calibration = self.ready(calibrated).calibration if calibrated else None
@@ -107,12 +107,15 @@ class UserKNN(Builtin[KnnSettings]):
     ) -> pd.DataFrame:
         rows = len(self.ratings.users) * min(_count(n), len(self.ratings.items))
         work.require_memory(ROW_BYTES * rows, f"a table of {rows:,} recommendations (recommend_blocks streams them)")
-        return pd.concat(self.recommend_blocks(n, ranker=ranker, calibrated=calibrated), ignore_index=True)
+        return self._labelled(_joined(list(self._recommend_all(n, ranker, calibrated))))
 
     def recommend_blocks(
         self, n: int = 10, *, ranker: Recommender | None = None, calibrated: bool = False
     ) -> Iterator[pd.DataFrame]:
         """`recommend_all`, a few users at a time."""
+        return map(self._labelled, self._recommend_all(n, ranker, calibrated))
+
+    def _recommend_all(self, n: int, ranker: Recommender | None, calibrated: bool) -> Iterator[Columns]:
         shared = self.ready(calibrated), _count(n), ranker, calibrated
         return work.map_blocks(_recommend_block, shared, self.ratings.blocks(), "Recommending")
 
@@ -120,20 +123,25 @@ class UserKNN(Builtin[KnnSettings]):
         """`best`, in one piece."""
         return Evidence.joined(list(self.best(profiles, n, ranker)), profiles)
 
-    def table(self, evidence: Evidence, calibrated: bool = False) -> pd.DataFrame:
-        """Pairs as rows of recommendations."""
-        ratings, figures = self.ratings, self.figures(evidence, calibrated)
+    def rows(self, evidence: Evidence, calibrated: bool) -> Columns:
+        """Pairs as rows of recommendations, with users and items still as numbers."""
+        figures = self.figures(evidence, calibrated)
+        del figures["support"], figures["variance"]
         users = evidence.spread(evidence.profiles.users)
-        return pd.DataFrame(
-            {
-                "user": ratings.users[users] if (users >= 0).all() else GUEST,
-                "rank": evidence.pairs.positions() + 1,
-                "item": ratings.items[evidence.item],
-                "title": ratings.titles_of(evidence.item),
-                **{name: column for name, column in figures.items() if name not in ("support", "variance")},
-            },
-            copy=False,
-        )
+        return {"user": users, "rank": evidence.pairs.positions() + 1, "item": evidence.item, **figures}
+
+    def table(self, evidence: Evidence, calibrated: bool = False) -> pd.DataFrame:
+        return self._labelled(self.rows(evidence, calibrated))
+
+    def _labelled(self, rows: Columns) -> pd.DataFrame:
+        ratings, users, items = self.ratings, rows.pop("user"), rows.pop("item")
+        labels = {
+            "user": ratings.users[users] if (users >= 0).all() else GUEST,
+            "rank": rows.pop("rank"),
+            "item": ratings.items[items],
+            "title": ratings.titles_of(items),
+        }
+        return pd.DataFrame(labels | rows, copy=False)
 
     def predict(self, pairs: Data, *, calibrated: bool = False) -> pd.DataFrame:
         """A row for each (user, item) of a DataFrame or file, in its order. Unknown ids get no prediction."""
@@ -154,9 +162,9 @@ class UserKNN(Builtin[KnnSettings]):
         blocks = self.predictor.pair_blocks(users[known], items[known])
         parts = list(work.map_blocks(_predict_block, (self.ready(calibrated), calibrated), blocks, "Predicting"))
         columns = {}
-        for name in parts[0]:
+        for name, found in _joined(parts).items():
             columns[name] = np.full(len(users), {"raters": 0, "reliability": 0.0, "support": 0.0}.get(name, np.nan))
-            columns[name][known] = np.concatenate([part[name] for part in parts])
+            columns[name][known] = found
         return columns
 
     def explain(self, user: Any, item: Any) -> pd.DataFrame:
@@ -193,9 +201,13 @@ def _count(n: int) -> int:
     return int(n)
 
 
-def _recommend_block(shared: tuple[UserKNN, int, Recommender | None, bool], users: Array) -> pd.DataFrame:
+def _joined(parts: list[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _recommend_block(shared: tuple[UserKNN, int, Recommender | None, bool], users: Array) -> Columns:
     model, n, ranker, calibrated = shared
-    return model.table(model.top(model.ratings.profiles(users), n, ranker), calibrated)
+    return model.rows(model.top(model.ratings.profiles(users), n, ranker), calibrated)
 
 
 def _predict_block(shared: tuple[UserKNN, bool], block: tuple[Array, Sparse]) -> Columns:

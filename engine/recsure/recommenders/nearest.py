@@ -13,7 +13,7 @@ from recsure.neighbours.search import Likeness, search_for
 from recsure.neighbours.settings import SIMILARITIES
 from recsure.recommenders.base import Builtin
 from recsure.settings import Settings, choice, whole
-from recsure.top import GRAIN, select, spare_room
+from recsure.top import GRAIN, Room, room_for, select
 
 
 @dataclass(frozen=True)
@@ -56,19 +56,19 @@ class ItemBased(Builtin[ItemBasedSettings]):
 
 def _top_products(left: Sparse, right: Sparse, profiles: Profiles, n: int) -> Array:
     lists, width = np.full((len(profiles), n), -1, np.int64), right.width
-    room = np.zeros(width), np.empty(width + 1), np.empty(width + 1, np.uint32), np.empty(width + 1, np.uint32)
+    space = np.zeros(width), np.empty(width + 1), np.empty(width + 1, np.uint32)
     _products(
-        left.arrays, right.arrays, profiles.rated.arrays, np.arange(width, dtype=np.uint32), room, spare_room(), lists
+        left.arrays, right.arrays, profiles.rated.arrays, np.arange(width, dtype=np.uint32), space, room_for(width), lists
     )
     return lists
 
 
 @kernel
 def _products(
-    left: Arrays, right: Arrays, rated: Arrays, everything: Array, room: tuple[Array, ...], spare: Array, lists: Array
+    left: Arrays, right: Arrays, rated: Arrays, everything: Array, space: Arrays, room: Room, lists: Array
 ) -> None:
     """The best unrated items of each row of left × right. All values are positive."""
-    tally, best = room[0], room[3]
+    tally = space[0]
     starts, index, values = right
     for row in range(len(lists)):
         terms, walked = range(left[0][row], left[0][row + 1]), 0
@@ -79,7 +79,7 @@ def _products(
                 tally[index[entry]] += factor * values[entry]
         for item in rated[1][rated[0][row] : rated[0][row + 1]]:
             tally[item] = 0
-        scores, items, count = room[1], room[2], 0
+        scores, items, count = space[1], space[2], 0
         if 4 * walked > len(tally):
             items, count = everything, len(tally)
             for item in range(count):
@@ -89,6 +89,6 @@ def _products(
                 for entry in range(starts[left[1][j]], starts[left[1][j] + 1]):
                     items[count], scores[count], tally[index[entry]] = index[entry], tally[index[entry]], 0
                     count += scores[count] > 0
-        size = select((scores[:count], scores), items, 0.5 / GRAIN, lists.shape[1], best, spare)
+        size = select((scores[:count], scores), items, 0.5 / GRAIN, lists.shape[1], room)
         for rank in range(size):
-            lists[row, rank] = items[best[rank]]
+            lists[row, rank] = items[room.best[rank]]

@@ -7,24 +7,26 @@ import numpy as np
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.sparse import Sparse
 from recsure.neighbours.evidence import Evidence
-from recsure.neighbours.settings import KnnSettings
+from recsure.neighbours.settings import ORDERS, KnnSettings
 from recsure.recommenders.base import SCORES_AT_ONCE, Recommender
 from recsure.recommenders.lists import ranked_lists
+from recsure.recommenders.shortlist import merit, pivots, shortlists
 from recsure.reliability.predictor import Predictor
 from recsure.top import top_rows
 
 
-def best(predictor: Predictor, evidence: Evidence, settings: KnnSettings, n: int) -> Evidence:
-    """Each profile's top n. Ties go to the higher reliability, then the higher prediction, then id order."""
-    prediction, reliability = predictor.predictions(evidence), predictor.measure.reliability(evidence)
-    if settings.sort == "balanced":
-        pivot = np.minimum(evidence.profiles.rated.means, evidence.ratings.scale.mid)
-        key = reliability**2 * (prediction - evidence.spread(pivot))
-    else:
-        key = (prediction if settings.sort == "prediction" else reliability).copy()
-    key[(reliability < settings.min_reliability) | np.isnan(prediction)] = -np.inf
-    n = min(n, np.diff(evidence.starts).max(initial=1))
-    return evidence.chosen(top_rows(evidence.starts, evidence.item, n, key, reliability, prediction))
+def best(predictor: Predictor, profiles: Profiles, settings: KnnSettings, n: int) -> Iterator[Evidence]:
+    """Each profile's top n, a few profiles at a time.
+
+    Ties go to the higher reliability, then the higher prediction, then id order.
+    """
+    for evidence in shortlists(predictor, profiles, settings, n):
+        prediction, reliability = predictor.predictions(evidence), predictor.measure.reliability(evidence)
+        pivot = evidence.spread(pivots(evidence.profiles, evidence.ratings.scale))
+        key = merit(ORDERS.index(settings.sort), reliability, prediction, pivot)
+        key = np.where((reliability < settings.min_reliability) | np.isnan(prediction), -np.inf, key)
+        longest = min(n, evidence.pairs.counts.max(initial=1))
+        yield evidence.chosen(top_rows(evidence.starts, evidence.item, longest, key, reliability, prediction))
 
 
 def ranked_by(

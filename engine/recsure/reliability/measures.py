@@ -2,10 +2,12 @@
 
 import math
 from operator import attrgetter
+from typing import NamedTuple
 
 from recsure.arrays import Array
 from recsure.data.scale import Scale
-from recsure.neighbours.evidence import Evidence
+from recsure.jit import step
+from recsure.neighbours.evidence import NO_VARIANCE, Evidence
 from recsure.reliability.framework import Factor, Measure
 
 
@@ -27,13 +29,44 @@ def _agreement(variance: Array, median: float, evidence: Evidence) -> Array:
     return room ** gamma(median, scale)
 
 
-def paper(s_median: float | None = None, v_median: float | None = None) -> Measure:
+class Constants(NamedTuple):
+    s_median: float
+    v_median: float
+    gamma: float
+
+
+class Paper(Measure):
+    """The measure that `paper` makes."""
+
+    def constants(self, scale: Scale) -> Constants:
+        support, variance = (float(factor.median or 0) for factor in self.factors)
+        return Constants(support if support > 0 else 1.0, variance, gamma(variance, scale))
+
+
+def paper(s_median: float | None = None, v_median: float | None = None) -> Paper:
     """Section 5: much support is good, and disagreement counts in so far as there is support."""
     support = Factor("support", attrgetter("support"), median=s_median)
     variance = Factor(
         "variance", attrgetter("variance"), False, _agreement, importance="support", median=v_median, min_raters=2
     )
-    return Measure([support, variance], "paper")
+    return Paper([support, variance], "paper")
+
+
+@step
+def paper_bounds(support: float, pull: float, squares: float, area: float, constants: Constants) -> tuple[float, float]:
+    """Numbers just below and above the paper's reliability, from Σ sim, Σ sim·d, Σ sim·d² and the squared range.
+
+    A geometric mean lies between the harmonic and the arithmetic one. With x = V / V_max and z = γx / (1 − x), f_V
+    lies between (1 − z/8)⁸ and 1 / (1 + γx + (γx)²/2).
+    """
+    x, noise = (squares * support - pull * pull) / (support * support * area / 4), 8 * NO_VARIANCE
+    t = constants.gamma * (x - noise if x > noise else 0.0)
+    root = 1 - constants.gamma / 8 * (x + noise) / (1 - x - noise)
+    root = root * root if (root > 0) & (x + noise < 1) else 0.0
+    f, least, inverse_most = support / (support + constants.s_median), (root * root) ** 2, 1 + t + t * t / 2
+    low = (1 + f) * f * least / (least + f * f)
+    high = f * (inverse_most + 1) / (inverse_most * (1 + f))
+    return (low * (1 - 1e-9), high * (1 + 1e-9)) if support > 0 else (0.0, 0.0)
 
 
 def _share_of_k(raters: Array, median: float, evidence: Evidence) -> Array:
