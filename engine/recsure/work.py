@@ -94,9 +94,9 @@ def map_large(function: Callable[[Shared, Block], Result], shared: Shared, parts
     )
 
 
-def each_in_place(function: Callable[[Block], None], blocks: Sequence[Block], doing: str = "") -> None:
-    """For blocks that write into shared arrays, and so stay on this machine."""
-    deque(_reported(_pooled(function, blocks), len(blocks), doing), maxlen=0)
+def map_here(function: Callable[[Block], Result], blocks: Sequence[Block], doing: str = "") -> list[Result]:
+    """On this machine's threads: for blocks that write into shared arrays, or are not worth sending away."""
+    return list(_reported(_pooled(function, blocks), len(blocks), doing))
 
 
 def _reported(results: Iterator[Result], count: int, doing: str = "") -> Iterator[Result]:

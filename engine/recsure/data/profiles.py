@@ -8,7 +8,7 @@ import numpy as np
 from recsure.arrays import Array
 from recsure.data.sparse import Sparse
 
-BLOCK_CO_RATINGS = 12_000_000  # some tens of milliseconds of neighbour search
+BLOCK_CO_RATINGS = 24_000_000  # some tens of milliseconds of neighbour search
 BLOCK_PROFILES = 1024
 
 

@@ -31,7 +31,7 @@ def invert(matrix: Array, doing: str) -> Array:
             inverse = np.linalg.inv(corner + np.tril(corner, -1).T).astype(matrix.dtype)
             column = np.vstack([matrix[pivot, : pivot.start].T, matrix[pivot.start :, pivot]])
             scaled = column @ inverse
-            work.each_in_place(update, [rows for rows in reversed(tiles) if rows != pivot])
+            work.map_here(update, [rows for rows in reversed(tiles) if rows != pivot])
             matrix[pivot, : pivot.start], matrix[pivot.start :, pivot] = scaled[: pivot.start].T, scaled[pivot.start :]
             matrix[pivot, pivot] = -inverse
     for rows in tiles:

@@ -76,7 +76,7 @@ class Hkv(Builtin[HkvSettings], Scorer):
                 width_of(own),
             )
 
-        work.each_in_place(refine, cut_blocks(np.arange(len(own)), weights.counts, BLOCK_RATINGS))
+        work.map_here(refine, cut_blocks(np.arange(len(own)), weights.counts, BLOCK_RATINGS))
         np.matmul(guess, inverse, out=own)
 
     def score(self, profiles: Profiles) -> Array:

@@ -42,7 +42,7 @@ class Wary(Builtin[WarySettings]):
         by_user = self._signed(ratings.by_user)
         by_item, gram = by_user.transposed(), np.zeros((2 * size, 2 * size), np.float32)
         blocks = cut_blocks(np.arange(size), by_item.sums(by_user.counts[by_item.index]))
-        work.each_in_place(
+        work.map_here(
             lambda rows: _gram(by_item.arrays, by_user.arrays, rows[0], rows[-1] + 1, gram), blocks, "Fitting wary"
         )
         gram[np.diag_indices_from(gram)] += self.settings.reg or 2.5 * len(ratings) ** 0.5

@@ -13,12 +13,13 @@ from recsure.data.reading.rows import Rows
 from recsure.data.scale import Scale
 from recsure.data.sparse import Sparse
 from recsure.errors import InputError
+from recsure.work import map_here
 
 
 def build(rows: Rows, options: ReadOptions, precedence: Array | None = None) -> tuple[Ratings, Array]:
     """The ratings, and which row each came from. Of a repeated pair, the row of highest precedence stays: by default
     the later time, else the later row."""
-    (users, user), (items, item) = Ids.of("user", rows.user), Ids.of("item", rows.item)
+    (users, user), (items, item) = map_here(lambda role: Ids.of(role, getattr(rows, role)), ["user", "item"])
     pair = user * np.int64(len(items)) + item
     order = np.argsort(pair)
     repeats = np.diff(pair[order]) == 0

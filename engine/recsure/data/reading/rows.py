@@ -13,6 +13,7 @@ from recsure.data.reading import cells
 from recsure.data.reading.roles import Roles
 from recsure.data.reading.table import Table, as_strings
 from recsure.errors import InputError
+from recsure.work import map_here
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def checked_values(column: pa.ChunkedArray, options: ReadOptions, faults: Faults
 
 def checked_pairs(table: Table, columns: Mapping[str, int], faults: Faults) -> tuple[Rows, Array]:
     """The user and item of every row, and which rows are blank. Rows of a wrong width or with no id are faults."""
-    (user, no_user), (item, no_item) = (cells.labels(table.columns[columns[role]]) for role in ("user", "item"))
+    (user, no_user), (item, no_item) = map_here(cells.labels, [table.columns[columns[r]] for r in ("user", "item")])
     blank = no_user & no_item
     for column in columns.values():
         if blank.any():
