@@ -84,3 +84,21 @@ def add_moments(typing: Any, rows: Any, row: Any, weight: Any, value: Any) -> An
         builder.store(builder.fadd(builder.load(place, align=8), terms), place, align=8)
 
     return types.void(rows, types.int64, types.float64, types.float64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_products(typing: Any, rows: Any, row: Any, a: Any, b: Any) -> Any:
+    """rows[row] += (1, x, y, x², y², xy, 0, 0), for rows of eight float64, where (x, y) is (a, b) less the last two."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def picked(first: Any, second: Any, *lanes: int) -> Any:
+            return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
+
+        place = builder.gep(_row(context, builder, rows, arguments[0], 8), [arguments[1]])
+        before = builder.load(place, align=8)
+        given = builder.insert_element(_splat(builder, arguments[2], 2), arguments[3], ir.IntType(32)(1))
+        pair, one_and_zero = builder.fsub(given, picked(before, before, 6, 7)), given.type([1.0, 0.0])
+        left, right = (picked(pair, one_and_zero, *lanes, 3, 3) for lanes in ((2, 0, 1, 0, 1, 0), (2, 2, 2, 0, 1, 1)))
+        builder.store(builder.fadd(before, builder.fmul(left, right)), place, align=8)
+
+    return types.void(rows, types.int64, types.float64, types.float64), generate

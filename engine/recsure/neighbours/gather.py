@@ -62,7 +62,13 @@ def gather_items(
     for user in users:
         for item in index[firsts[user] : firsts[user + 1]]:
             row = tally[4 * item : 4 * item + 4]
-            met[count], raters[count], support[count], pull[count], squares[count] = item, row[0], row[1], row[2], row[3]
+            met[count], raters[count], support[count], pull[count], squares[count] = (
+                item,
+                row[0],
+                row[1],
+                row[2],
+                row[3],
+            )
             count += row[0] > 0
             row[0] = row[1] = row[2] = row[3] = 0  # so it is listed once
     for item in own:

@@ -29,6 +29,10 @@ class Packed(NamedTuple):
     low: float
     unit: float
 
+    def levels(self, rows: Sparse) -> Sparse:
+        """Each rating replaced by its level, from 0."""
+        return rows.valued(np.rint((rows.value - self.low) / self.unit))
+
 
 def pack(by_item: Sparse, scale: Scale) -> Packed | None:
     """None unless every rating lies on one of a few even steps of the scale."""
@@ -71,7 +75,7 @@ def _group(by_item: Arrays, packed: Packed, level: Array) -> None:
 
 
 @step
-def suits(values: Array, co_ratings: float, users: int, packed: Packed) -> bool:
+def _suits(values: Array, co_ratings: float, users: int, packed: Packed) -> bool:
     """Whether the profile is on the levels, and has enough co-ratings to pay for unpacking every user's word."""
     for value in values:
         level = (value - packed.low) / packed.unit
@@ -81,8 +85,12 @@ def suits(values: Array, co_ratings: float, users: int, packed: Packed) -> bool:
 
 
 @step
-def packed_sums(items: Array, values: Array, packed: Packed, formula: Formula, words: Array, sums: Array) -> None:
-    """Fill a column of `sums` for every user. `words` is zeroed, and is left so."""
+def packed_sums(
+    items: Array, values: Array, co_ratings: float, packed: Packed, formula: Formula, words: Array, sums: Array
+) -> int:
+    """Fill a column of `sums` for every user, or for none; return how many. `words` is zeroed, and is left so."""
+    if not _suits(values, co_ratings, len(words), packed):
+        return 0
     levels, starts, users = len(packed.addends), packed.starts, packed.users
     for first in range(0, len(items), packed.batch):
         for own in range(first, first + packed.batch if first + packed.batch < len(items) else len(items)):
@@ -105,3 +113,4 @@ def packed_sums(items: Array, values: Array, packed: Packed, formula: Formula, w
     for j in range(len(words) if origin and reads(formula, 3) else 0):
         xx[j] += origin * (origin * n[j] - 2 * x[j])
         yy[j] += origin * (origin * n[j] - 2 * y[j])
+    return len(words)

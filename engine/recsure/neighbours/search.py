@@ -11,9 +11,10 @@ from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Arrays, Sparse
 from recsure.jit import kernel
+from recsure.neighbours.crossed import crossed_sums, tables_for
 from recsure.neighbours.formulas import COSINE, SPEARMAN, Formula, origin_of, similarities
 from recsure.neighbours.general import general_sums
-from recsure.neighbours.packed import Packed, pack, packed_sums, suits
+from recsure.neighbours.packed import MOST_STEPS, Packed, pack, packed_sums
 from recsure.neighbours.ranked import places, ranked_sums
 from recsure.neighbours.settings import SIMILARITIES, KnnSettings
 from recsure.top import GRAIN, Room, room_for, select
@@ -63,14 +64,13 @@ class Search:
         kind, scale = SIMILARITIES.index(likeness.similarity), ratings.scale
         self.baseline = Centre.baseline(ratings) if likeness.on_residuals else None
         self._rows = ratings.by_item if likeness.of_items else ratings.by_user
-        self._packed = None
         if self.baseline:
-            self._raters = self.baseline.residuals_by_item(ratings)
-        elif kind == SPEARMAN:
-            self._raters = places(self._rows).transposed()
+            self._raters, self._packed = self.baseline.residuals_by_item(ratings), None
         else:
             self._raters = ratings.by_user if likeness.of_items else ratings.by_item
             self._packed = pack(self._raters, scale)
+        if kind == SPEARMAN:
+            self._raters = self._packed.levels(self._raters) if self._packed else places(self._rows).transposed()
         unit = self._packed.unit if self._packed else scale.range
         numbers = origin_of(kind, scale), unit, scale.range / unit, likeness.shrink, likeness.min_overlap
         self._formula = Formula(kind, *map(float, numbers))
@@ -105,21 +105,21 @@ class Search:
         rated = self.baseline.residuals(rated) if self.baseline else rated
         users = len(self._everyone)
         co_ratings = rated.sums(self._raters.counts[rated.index])
-        most = int(co_ratings.max(initial=0))
-        met = min(users, 4 * most) + 1  # `suits` takes on every user only within four times the co-ratings
-        sums_by_user, rank_room = None, None
-        if self._formula.kind == SPEARMAN:
-            rated = places(rated)
-            rank_room = np.zeros(users, np.uint32), np.empty((2, most), np.int32), np.zeros(rated.width, np.int32)
-        else:
-            sums_by_user = tally("sums", users, 8, np.float64)
         size = int(np.minimum(co_ratings, min(k, users)).sum())
         found = np.zeros(len(rated) + 1, np.int64), np.empty(size, np.uint32), np.empty(size), np.empty(size, np.int64)
+        packed = crossed = general = ranked = None
+        if self._formula.kind == SPEARMAN:
+            rated, pairs = places(rated), np.empty((2, int(co_ratings.max(initial=0))), np.int32)
+            ranked = np.zeros(users, np.uint32), pairs, np.zeros(rated.width + MOST_STEPS, np.int32)
+            if self._packed and (tables := tables_for(self._packed, users)) is not None:
+                crossed = self._packed, tables
+        else:
+            general = tally("rows of users", 1, users, np.uint32)[0], tally("sums", users, 8, np.float64)
+            packed = self._packed and (self._packed, tally("words", 1, users, np.uint64)[0])
         _search(
             rated.arrays, own_users, self._sizes_of(rated), co_ratings,
-            self._raters.arrays, self._packed, self._sizes, self._everyone, self._formula, k,
-            sums_by_user, rank_room, tally("words", 1, users, np.uint64)[0],
-            np.empty((8, met)), np.empty(met, np.uint32), room_for(met), found,
+            self._raters.arrays, self._sizes, self._everyone, self._formula, k, packed, crossed, general, ranked,
+            tally("columns", 8, users + 1, np.float64), np.empty(users + 1, np.uint32), room_for(users), found,
         )  # fmt: skip
         starts, index, similarity, overlap = found
         size = starts[-1]
@@ -129,34 +129,39 @@ class Search:
 @kernel
 def _search(
     rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array,
-    raters: Arrays, packed: Packed | None, all_sizes: Array, everyone: Array, formula: Formula, k: int,
-    sums_by_user: Array | None, rank_room: Arrays | None, words: Array,
-    sums: Array, numbers: Array, room: Room, found: tuple[Array, ...],
+    raters: Arrays, all_sizes: Array, everyone: Array, formula: Formula, k: int,
+    packed: tuple[Packed, Array] | None, crossed: tuple[Packed, Array] | None,
+    general: tuple[Array, Array] | None, ranked: Arrays | None,
+    sums: Array, met: Array, room: Room, found: tuple[Array, ...],
 ) -> None:  # fmt: skip
-    """Numba drops the branches of arguments that are None, and so compiles only the sums that the data needs."""
+    """Each profile gets the first of the four kinds of sums that suits it.
+
+    Numba drops the branches of arguments that are None, and so compiles only the kinds that the data needs.
+    """
     starts, index, similarity, overlap = found
     for row in range(len(own_users)):
         a, b = rated[0][row], rated[0][row + 1]
         items, values = rated[1][a:b], rated[2][a:b]
-        met, sizes, count = numbers, sums[6], -1
-        if packed is not None:  # noqa: SIM102
-            if suits(values, co_ratings[row], len(everyone), packed):
-                packed_sums(items, values, packed, formula, words, sums)
-                met, sizes, count = everyone, all_sizes, len(everyone)
-                if own_users[row] >= 0:
-                    sums[0, own_users[row]] = 0  # nobody is their own neighbour
-        if count < 0:
-            if sums_by_user is not None:
-                count = general_sums(items, values, raters, formula, sums_by_user, met, sums)
-            if rank_room is not None:
-                count = ranked_sums(items, values, raters, rank_room, met, sums)
+        users, sizes, count = everyone, all_sizes, 0
+        if packed is not None:
+            count = packed_sums(items, values, co_ratings[row], packed[0], formula, packed[1], sums)
+        if crossed is not None:
+            count = crossed_sums(items, values, co_ratings[row], crossed[0], crossed[1], sums)
+        if count == 0:
+            users, sizes = met, sums[6]
+            if general is not None:
+                count = general_sums(items, values, co_ratings[row], raters, formula, general, met, sums)
+            if ranked is not None:
+                count = ranked_sums(items, values, raters, ranked, met, sums)
             for column in range(count):
                 sizes[column] = all_sizes[met[column]]
                 sums[0, column] *= met[column] != own_users[row]
+        elif own_users[row] >= 0:
+            sums[0, own_users[row]] = 0  # nobody is their own neighbour
         scores, common = sums[7][:count], sums[0][:count]
         similarities(formula, sums, own_sizes[row], sizes, scores)
-        size = select((scores, common), met, 0.5 / GRAIN, k, room)
+        size = select((scores, common), users, 0.5 / GRAIN, k, room)
         starts[row + 1] = starts[row] + size
         for rank in range(size):
             at, column = starts[row] + rank, room.best[rank]
-            index[at], similarity[at], overlap[at] = met[column], scores[column], common[column]
+            index[at], similarity[at], overlap[at] = users[column], scores[column], common[column]

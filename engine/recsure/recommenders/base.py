@@ -17,7 +17,8 @@ from recsure.top import top_rows
 
 S = TypeVar("S", bound=Settings)
 
-SCORES_AT_ONCE = 200_000
+SCORES_AT_ONCE = 200_000  # they stay in the processor's cache
+LEAST_ROWS, MOST_SCORES = 16, 16_000_000  # but a model reads all its item factors for each call, so it needs some rows
 
 
 @runtime_checkable
@@ -51,7 +52,8 @@ class Scorer(ABC):
 
 def best_scored(score: Callable[[Profiles], Array], profiles: Profiles, n: int) -> Array:
     width, lists = profiles.rated.width, []
-    for rows in cut_blocks(np.arange(len(profiles)), np.full(len(profiles), width), SCORES_AT_ONCE):
+    budget = np.clip(LEAST_ROWS * width, SCORES_AT_ONCE, MOST_SCORES)
+    for rows in cut_blocks(np.arange(len(profiles)), np.full(len(profiles), width), budget):
         work.checkpoint()
         few = profiles.take(rows)
         scores = np.fmax(np.broadcast_to(score(few), (len(few), width)), -np.inf, dtype=np.float64)

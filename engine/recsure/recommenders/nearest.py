@@ -58,7 +58,13 @@ def _top_products(left: Sparse, right: Sparse, profiles: Profiles, n: int) -> Ar
     lists, width = np.full((len(profiles), n), -1, np.int64), right.width
     space = np.zeros(width), np.empty(width + 1), np.empty(width + 1, np.uint32)
     _products(
-        left.arrays, right.arrays, profiles.rated.arrays, np.arange(width, dtype=np.uint32), space, room_for(width), lists
+        left.arrays,
+        right.arrays,
+        profiles.rated.arrays,
+        np.arange(width, dtype=np.uint32),
+        space,
+        room_for(width),
+        lists,
     )
     return lists
 

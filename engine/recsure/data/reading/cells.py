@@ -51,7 +51,9 @@ def labels(column: pa.ChunkedArray) -> tuple[pa.DictionaryArray, Array]:
     if pc.all(pc.match_substring_regex(text, r"^([0-9]+\.0)?$")).as_py():  # whole numbers that pandas wrote as floats
         text = pc.utf8_slice_codeunits(text, 0, -2)
     is_blank = _array(pc.equal(text, ""))
-    return pa.DictionaryArray.from_arrays(codes, text), is_blank[codes] if is_blank.any() else np.zeros(len(codes), bool)
+    return pa.DictionaryArray.from_arrays(codes, text), is_blank[codes] if is_blank.any() else np.zeros(
+        len(codes), bool
+    )
 
 
 def _array(marks: pa.Array) -> Array:
