@@ -19,7 +19,7 @@ from timing import peak_megabytes
 import recsure
 from recsure.neighbours.settings import SIMILARITIES
 from recsure.recommenders.spec import RECOMMENDERS
-from recsure_tui import export
+from recsure_tui import formats
 
 SAMPLE = 1000  # users who are scored; every model still trains on all
 
@@ -79,8 +79,8 @@ def through_python(data: str) -> Iterator[tuple[str, str]]:
         spec = name + ":iterations=2" * (name in ("hkv", "bpr"))  # their time is in proportion to the iterations
         yield f"Python: compare `{spec}`", timed(partial(recsure.compare, ratings, spec, sample_users=SAMPLE))
     rows = next(model.recommend_blocks()).sample(100_000, replace=True)
-    for format in export.FORMATS:
-        yield f"Export 100,000 rows as {format}", timed(partial(export.write, [rows], format, io.StringIO()))
+    for format in formats.FORMATS:
+        yield f"Export 100,000 rows as {format}", timed(partial(formats.write, [rows], format, io.StringIO()))
     for measure in ("paper", "calibrated"):
         yield f"Python: study `{measure}`", timed(partial(recsure.study, ratings, measure, sample_users=SAMPLE))
 

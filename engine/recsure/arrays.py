@@ -1,6 +1,7 @@
 """Small array helpers that every layer shares."""
 
 import threading
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,12 @@ def spans(starts: Array, counts: Array) -> Array:
     """The ranges start … start + count, joined."""
     ends = offsets(counts)
     return np.arange(ends[-1]) + np.repeat(starts - ends[:-1], counts)
+
+
+def joined(parts: Iterable[Mapping[str, Array]]) -> dict[str, Array]:
+    """Parts that have the same columns, one below the other."""
+    parts = list(parts)
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def stable_order(keys: Array) -> Array:

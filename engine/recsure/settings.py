@@ -70,6 +70,10 @@ def number(
     return setting(default, help, parse, "a number" + " and".join(limits), metavar="X")
 
 
+def random_seed() -> Any:
+    return whole(0, "Seed of everything random.")
+
+
 def listed(value: Any) -> list[Any]:
     """The members of a sequence, of comma-separated text, or a lone value."""
     if isinstance(value, str):
@@ -116,6 +120,9 @@ class Settings:
             valid = ", ".join(map(spelled, names)) or "none"
             raise InputError(f"unknown parameter {spelled(unknown[0])!r}; the parameters are: {valid}")
         return cls(**{name: value for name, value in values.items() if value is not None})
+
+    def changed(self, **values: Any) -> Self:
+        return self.of(**self.values() | values)
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.declared()}

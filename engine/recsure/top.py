@@ -32,6 +32,7 @@ def bar(values: Array, floor: float, k: int, peaks: Array) -> tuple[float, int]:
     """A value that at least k reach and, with luck, few more; or else the floor. Also the number of teams.
 
     The values are dealt into teams, and `peaks` gets each team's greatest: what k peaks reach, k values reach.
+    Counting vectorises, so bisection beats a partition. It searches between the ends of a sample.
     """
     teams = 4 * k + 64 + len(values) // 64
     teams = teams if teams < len(values) else len(values)
@@ -41,28 +42,22 @@ def bar(values: Array, floor: float, k: int, peaks: Array) -> tuple[float, int]:
         dealt = values[first : first + teams]
         for team in range(len(dealt)):
             peaks[team] = dealt[team] if dealt[team] > peaks[team] else peaks[team]
-    return _bisect(peaks[:teams], floor, k), teams
-
-
-@step
-def _bisect(values: Array, floor: float, k: int) -> float:
-    """Counting vectorises, so bisection beats a partition. It searches between the ends of a sample."""
     low, high, reached = np.inf, floor, floor
-    for j in range(0, len(values) if len(values) > k else 0, len(values) // 32 + 1):
-        if values[j] > floor:
-            low, high = values[j] if values[j] < low else low, values[j] if values[j] > high else high
+    for team in range(0, teams if teams > k else 0, teams // 32 + 1):
+        if peaks[team] > floor:
+            low, high = peaks[team] if peaks[team] < low else low, peaks[team] if peaks[team] > high else high
     high += high - low
     for _ in range(14 if low < np.inf else 0):
         middle, count = (low + high) / 2, 0
-        for j in range(len(values)):
-            count += values[j] >= middle
+        for team in range(teams):
+            count += peaks[team] >= middle
         if count < k:
             high = middle
         elif count > k + k // 32 + 1:
             low = reached = middle
         else:
-            return middle
-    return reached
+            return middle, teams
+    return reached, teams
 
 
 @step
@@ -113,27 +108,28 @@ def _sort_by_counting(found: int, keys: tuple[Array, ...], ids: Array, room: Roo
 def select(keys: tuple[Array, ...], ids: Array, floor: float, k: int, room: Room) -> int:
     """Fill `room.best` with the positions of up to k entries, by falling keys and then rising id; return how many.
 
-    Only entries whose first key is above `floor` count.
+    Only entries whose first key is above `floor` count. Callers give three keys, so that this is compiled once.
     """
-    first, best, contenders, found = keys[0], room.best, 0, 0
+    first, best, contenders = keys[0], room.best, 0
+    root: Any = np.int64(0)  # a plain 0 would have Numba compile each step a second time, for that literal
+    found = root
     least, teams = bar(first, floor, k, room.peaks)
     least -= 2 / GRAIN
     for team in range(teams):
         room.teams[contenders] = team
         contenders += (room.peaks[team] >= least) & (room.peaks[team] > floor)
     for team in room.teams[:contenders]:
-        j = np.uint64(team)
-        while j < np.uint64(len(first)):
-            best[np.uint64(found)] = j
-            found += (first[j] >= least) & (first[j] > floor)
-            j += np.uint64(teams)
+        member = np.uint64(team)
+        while member < np.uint64(len(first)):
+            best[np.uint64(found)] = member
+            found += (first[member] >= least) & (first[member] > floor)
+            member += np.uint64(teams)
     size = k if k < found else found
     if found <= MOST_COUNTED and found <= 2 * k + 8:
         _sort_by_counting(found, keys, ids, room)
         return size
     for place in range(size // 2 - 1, -1, -1):
         _sink(best, size, place, best[place], keys, ids)
-    root: Any = np.int64(0)  # a plain 0 would have Numba compile `_sink` a second time, for that literal
     for j in range(size, found):
         if _beats(keys, ids, best[j], best[0]):
             _sink(best, size, root, best[j], keys, ids)
@@ -156,5 +152,6 @@ def top_rows(starts: Array, ids: Array, n: int, first: Array, *tie_breakers: Arr
     """For each run of entries, the positions of the best n, padded with −1. A first key of −∞ bars an entry."""
     keys = (first, *tie_breakers, first, first)[:3]
     lists = np.full((len(starts) - 1, n), -1, np.int64)
+    ids = np.require(ids, requirements="W")  # to Numba, read-only is another type, to be compiled again
     _select_rows(starts, keys, ids, room_for(np.diff(starts).max(initial=0)), lists)
     return lists

@@ -1,24 +1,22 @@
 """Blocks of work on threads or a cluster, with progress and cancellation."""
 
 import logging
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from recsure.errors import CancelledError, InputError
+from recsure.errors import CancelledError
+from recsure.machine import CORES
 
 Shared = TypeVar("Shared")
 Block = TypeVar("Block")
 Result = TypeVar("Result")
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Remote(Protocol):
@@ -32,12 +30,14 @@ class Job:
     """How engine calls run inside `with job.running():`, and where their progress and notes go.
 
     `on_progress` gets what is being done and the share that is finished, or None if that is unknown.
+    The work pauses between blocks for as long as `must_wait` says so.
     """
 
     threads: int = CORES
     on_progress: Callable[[str, float | None], None] = lambda doing, share: None
     on_note: Callable[[str], object] = logging.getLogger("recsure").warning
     cluster: Remote | None = None
+    must_wait: Callable[[], bool] = lambda: False
     cancelled: threading.Event = field(default_factory=threading.Event)
 
     @contextmanager
@@ -65,7 +65,10 @@ def note(message: str) -> None:
 
 
 def checkpoint() -> None:
-    if current().cancelled.is_set():
+    job = current()
+    while job.must_wait() and not job.cancelled.wait(0.05):
+        pass
+    if job.cancelled.is_set():
         raise CancelledError
 
 
@@ -135,28 +138,3 @@ def in_order(
             yield result(ahead.popleft())
     while ahead:
         yield result(ahead.popleft())
-
-
-def one_thread(library: str) -> AbstractContextManager[Any]:
-    """The threads of "blas" or "openmp" would spin against the pool's, and ignore the job's thread count."""
-    return _native_pools(library).limit(limits=1)
-
-
-@cache
-def _native_pools(library: str) -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api=library)
-
-
-def require_memory(size: float, what: str) -> None:
-    """Refuse beforehand what would not fit."""
-    if size < 2**28:
-        return
-    from psutil import virtual_memory
-
-    if size > (free := virtual_memory().available):
-        raise InputError(
-            f"{what} would need about {size / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} GiB are free. "
-            "Ask for less, or thin the data with --min-user-ratings and --min-item-ratings"
-        )

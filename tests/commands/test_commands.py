@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import recsure
-from recsure_tui import export
+from recsure_tui import files, formats
 
 RECSURE = [sys.executable, "-m", "recsure_tui"]
 ODD = "user,item,rating\n" + "".join(
@@ -132,14 +132,14 @@ def test_users_text_stays_text(cli, write):
     assert json.loads(cli(line, "--format", "json").out)[0]["title"] == "=1+1\x1b]0;x\x07|<b>"
     assert r"\|\<b\>" in cli(line, "--format", "markdown").out
     for result in (
-        *(cli(line, "--format", format) for format in export.FORMATS),
+        *(cli(line, "--format", format) for format in formats.FORMATS),
         cli(f"inspect {write(ODD + 'a,b,' + chr(27))}"),
     ):
         assert not {"\x1b", "\x07"} & set(result.out + result.err)
 
 
 def test_wide_characters_align():
-    lines = list(export.aligned([pd.DataFrame({"title": ["千と千尋", "Up"], "n": [1, 2]})]))
+    lines = list(formats.aligned([pd.DataFrame({"title": ["千と千尋", "Up"], "n": [1, 2]})]))
     assert lines == ["title     n\n", "千と千尋  1\n", "Up        2\n"]
 
 
@@ -154,7 +154,7 @@ def test_an_input_is_never_overwritten(cli, write, tmp_path):
 
 def test_a_failed_write_leaves_the_old_file(write, tmp_path):
     path = Path(write("old"))
-    with pytest.raises(KeyboardInterrupt), export.replacing(path) as out:
+    with pytest.raises(KeyboardInterrupt), files.replacing(path) as out:
         out.write("new")
         raise KeyboardInterrupt
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

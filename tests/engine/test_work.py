@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import recsure
 from recsure import work
 from recsure.errors import CancelledError
+from recsure.machine import require_memory
 from recsure.top import top_rows
 
 
@@ -30,7 +31,7 @@ def test_cancelling_stops_within_a_few_blocks(threads):
 
 def test_work_that_cannot_fit_is_refused_with_the_estimate():
     with pytest.raises(recsure.InputError, match=r"would need about 1,048,576\.0 GiB"):
-        work.require_memory(2**50, "this")
+        require_memory(2**50, "this")
 
 
 @given(

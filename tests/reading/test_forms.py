@@ -13,7 +13,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import recsure
-from recsure_tui import export
+from recsure_tui import files, formats
 
 ROWS = [("007", "034545104X", 4.5), ("7", "Amélie", 1.0), ("7", "x", 3.0), ("NA", "034545104X", 2.0), ("NA", "x", 5.0)]
 FRAME = pd.DataFrame(ROWS, columns=["user", "item", "rating"])
@@ -270,8 +270,8 @@ def test_random_dialects(tmp_path_factory, ratings, separator, end, encoding, qu
 @example(ratings={("'=a", "=1+1"): 1}, format="json")
 def test_recsure_reads_its_own_files_exactly(tmp_path_factory, ratings, format):
     path = tmp_path_factory.mktemp("own") / "data"
-    with export.replacing(path) as out:
-        export.write([pd.DataFrame([(*pair, r) for pair, r in ratings.items()], columns=FRAME.columns)], format, out)
+    with files.replacing(path) as out:
+        formats.write([pd.DataFrame([(*pair, r) for pair, r in ratings.items()], columns=FRAME.columns)], format, out)
     assert {(user, item): rating for user, item, rating in triples(recsure.load(path, scale="1:5"))} == ratings
 
 

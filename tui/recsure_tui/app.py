@@ -16,10 +16,12 @@ from recsure.data.options import ReadOptions
 from recsure.errors import AmbiguousInputError, describe
 from recsure_tui.screens.browser import Browser
 from recsure_tui.screens.compare.page import Compare
-from recsure_tui.screens.data import Data
-from recsure_tui.screens.dialogs import Choice, Form, unless_guest_objects
+from recsure_tui.screens.data.page import Data
+from recsure_tui.screens.dialogs import Choice, unless_guest_objects
 from recsure_tui.screens.explore.page import Explore
-from recsure_tui.screens.page import TABS, Page
+from recsure_tui.screens.form import Form
+from recsure_tui.screens.guidance import TABS
+from recsure_tui.screens.page import Page
 from recsure_tui.screens.reliability.page import Reliability
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks
@@ -47,7 +49,8 @@ class RecsureApp(App[str]):
         self.session, self.animation_level, self.theme = session, "none", "ansi-dark"
         self.ansi_color = None  # from here on, as the theme says
         self._pages: list[Page] = []
-        self.tasks = Tasks(self, session.job, self._show_progress, self._note)
+        self._notes: list[str] = []  # about the file that is being read
+        self.tasks = Tasks(self, session.job, self._show_progress, self._notes.append)
         session.on_change, session.open = self._sync, self.open
         for page in (Explore, Compare, Reliability, Data):
             self.add_mode(page.TAB, partial(self._make_page, page))
@@ -72,55 +75,44 @@ class RecsureApp(App[str]):
     def _show_progress(self) -> None:
         self.session.change(doing=self.tasks.progress.get("read", ""))
 
-    def _note(self, message: str) -> None:
-        """A note about the file: the tabs name it already, and a key does what the option would."""
-        message = message.partition(": ")[2].replace("give --columns", "x swaps users and items")
-        self.notify(clean(message), markup=False, timeout=8)
-
     def open(self, data: str, reading: ReadOptions) -> None:
         unless_guest_objects(self, self.session, partial(self._read, data, reading))
 
     def _read(self, data: str, reading: ReadOptions) -> None:
         """What is open stays so until the new ratings have arrived."""
+        self._notes.clear()
+        opened, failed = partial(self._opened, data, reading), partial(self._ask, data, reading)
+        self.tasks.start("read", lambda: recsure.load(data, **reading.values()), opened, failed)
 
-        def opened(ratings: "recsure.Ratings") -> None:
-            session = self.session
-            trial = (
-                session.trial
-                if data == session.data
-                else replace(session.trial, test=None, relevant=None, anti_relevant=None)
-            )
-            self._go_to("Data" if ratings.lack() else self.current_mode)
-            session.change(data=data, reading=reading, ratings=ratings, trial=trial, guest={}, told=set(), doing="")
-
-        self.tasks.start(
-            "read", lambda: recsure.load(data, **reading.values()), opened, partial(self._ask, data, reading)
-        )
+    def _opened(self, data: str, reading: ReadOptions, ratings: "recsure.Ratings") -> None:
+        trial = self.session.trial
+        if data != self.session.data:
+            trial = replace(trial, test=None, relevant=None, anti_relevant=None)
+        self.action_page("Data" if ratings.lack() else self.current_mode)
+        self.session.change(data=data, reading=reading, ratings=ratings, trial=trial, guest={}, told=set(), doing="")
+        for note in self._notes:  # the tabs name the file already, and a key does what the option would
+            note = note.removeprefix(f"{ratings.origin.facts['file']}: ")
+            self.notify(clean(note.replace("give --columns", "x swaps users and items")), markup=False, timeout=8)
 
     def _ask(self, data: str, reading: ReadOptions, error: Exception) -> None:
         """Offer the readings of an ambiguous file. Any other fault in the first file ends the app."""
+
+        def give_up() -> None:
+            if self.session.ratings is None:
+                self.exit(describe(error), 2)
+
         self.session.change(doing="")
-        give_up: Callable[[], None] = (
-            partial(self.exit, describe(error), 2) if self.session.ratings is None else lambda: None
-        )
         choices: dict[str, Callable[[], None]] = {}
-        preview: Iterable[Iterable[str]] = ()
+        preview = ""
         if isinstance(error, AmbiguousInputError):
-            readings = {
-                words: ReadOptions.of(**{**reading.values(), **options}) for words, options in error.choices.items()
-            }
-            choices, preview = (
-                {words: partial(self._read, data, each) for words, each in readings.items()},
-                error.preview,
-            )
+            choices = {words: partial(self._read, data, reading.changed(**to)) for words, to in error.choices.items()}
+            preview = "\n".join(" ".join(fit(clean(cell), 11) for cell in row[:6]) for row in error.preview)
         elif self.session.ratings is None:
             give_up()
             return
         choices["Set the reading options…"] = partial(self._edit_reading, data, reading, give_up)
-        rows = "\n".join(" ".join(fit(clean(cell), 11) for cell in list(row)[:6]) for row in preview)
-        self.push_screen(
-            Choice("How should this be read?", describe(error), choices, rows), lambda then: (then or give_up)()
-        )
+        dialog = Choice("How should this be read?", describe(error), choices, preview)
+        self.push_screen(dialog, lambda then: (then or give_up)())
 
     def _edit_reading(self, data: str, reading: ReadOptions, give_up: Callable[[], None] = lambda: None) -> None:
         self.push_screen(Form.of("Reading options", reading), lambda new: self.open(data, new) if new else give_up())
@@ -134,15 +126,12 @@ class RecsureApp(App[str]):
     def action_swap(self) -> None:
         session = self.session
         if session.ratings and session.ratings.origin.swap:
-            self.open(session.data, ReadOptions.of(**{**session.reading.values(), **session.ratings.origin.swap}))
+            self.open(session.data, session.reading.changed(**session.ratings.origin.swap))
 
-    def _go_to(self, page: str) -> None:
+    def action_page(self, page: str) -> None:
         while len(self.screen_stack) > 1 and isinstance(self.screen, Page):
             self.pop_screen()
         self.switch_mode(page)
-
-    def action_page(self, page: str) -> None:
-        self._go_to(page)
 
     async def action_quit(self) -> None:
         unless_guest_objects(self, self.session, self.exit)

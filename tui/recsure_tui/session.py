@@ -15,6 +15,7 @@ from recsure_tui.text import clean
 
 if TYPE_CHECKING:
     from recsure import Ratings
+    from recsure_tui.tasks import Tasks
 
 
 def as_options(settings: Settings) -> list[str]:
@@ -41,6 +42,7 @@ class Session:
     doing: str = ""  # while a file is being read
     told: set[str] = field(default_factory=set)  # notes that need not be shown again
     other_inputs: set[str] = field(default_factory=set)
+    front: "Tasks | None" = None  # of the page in view
     on_change: Callable[[], None] = lambda: None
     open: Callable[[str, ReadOptions], None] = lambda data, reading: None
 

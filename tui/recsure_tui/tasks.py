@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from threading import Event
 from typing import Any, TypeVar
 
 from textual.dom import DOMNode
@@ -25,7 +26,7 @@ class _Request:
 class Tasks:
     """Each named lane runs one request at a time, and only its latest request is ever answered.
 
-    `job` says where the work runs.
+    `job` says where the work runs, and when it must wait.
     """
 
     def __init__(
@@ -60,7 +61,8 @@ class Tasks:
                 self._on_progress()
 
     def is_busy(self, *lanes: str) -> bool:
-        return any(lane in self._latest for lane in lanes or self._latest)
+        """Any of these lanes, or any at all. Any thread may ask."""
+        return any(lane in self._latest for lane in lanes) if lanes else bool(self._latest)
 
     def _complain(self, error: Exception) -> None:
         self._on_note(describe(error))
@@ -89,7 +91,7 @@ class Tasks:
                 answer = partial(request.failed, InputError("The work called exit()"))
             post(self._deliver, lane, request, answer)
 
-        request.job = Job(self._job.threads, report, partial(post, self._on_note), self._job.cluster)
+        request.job = replace(self._job, on_progress=report, on_note=partial(post, self._on_note), cancelled=Event())
         self._owner.run_worker(partial(run, request.job), lane, description=lane, thread=True, exit_on_error=False)
 
     def _report(self, lane: str, request: _Request, doing: str) -> None:

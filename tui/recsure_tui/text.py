@@ -54,10 +54,6 @@ def spark(share: float) -> str:
 
 
 def fact_text(value: Any) -> str:
-    return (
-        f"{value:,}"
-        if isinstance(value, int)
-        else f"{value:.4g}"
-        if isinstance(value, float) and value % 1
-        else plain(value)
-    )
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:.4g}" if isinstance(value, float) and value % 1 else plain(value)

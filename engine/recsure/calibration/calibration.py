@@ -11,8 +11,8 @@ from recsure.arrays import Array
 from recsure.calibration.examples import CALIBRATING, examples
 from recsure.calibration.features import Features
 from recsure.data.scale import Thresholds
+from recsure.machine import one_thread
 from recsure.neighbours.evidence import Evidence
-from recsure.reliability.framework import Factor, Measure
 from recsure.reliability.predictor import Predictor
 
 COLUMNS = ("expected_error", "low", "high", "p_like", "p_dislike")
@@ -59,19 +59,6 @@ class Calibration:
         columns = expected * scale.range, low, high, like / total, dislike / total
         return {name: np.where(np.isnan(prediction), np.nan, each) for name, each in zip(COLUMNS, columns, strict=True)}
 
-    def expected_error(self, evidence: Evidence) -> Array:
-        if self.lack or not len(evidence):
-            return np.full(len(evidence), np.nan)
-        return self._error(self._features.of(evidence)) * self._scale.range
-
-    def measure(self) -> Measure:
-        """As a reliability: 1 for no expected error, and 0 for one of half the scale."""
-        return Measure([Factor("expected_error", self.expected_error, False, _closeness, median=np.nan)], "calibrated")
-
-
-def _closeness(expected: Array, median: float, evidence: Evidence) -> Array:
-    return np.maximum(1 - 2 * expected / evidence.ratings.scale.range, 0)
-
 
 def _learn(features: Array, target: tuple[Array, slice]) -> Callable[[Array], Array]:
     """Small boosted trees: for a chance if the target is true or false, else for a positive mean."""
@@ -83,7 +70,7 @@ def _learn(features: Array, target: tuple[Array, slice]) -> Callable[[Array], Ar
     size = {"max_leaf_nodes": int(np.clip(np.sqrt(len(values)) / 14, 4, 31)), "max_iter": 100, "min_samples_leaf": 100}
     options = {**size, "learning_rate": 0.1, "max_bins": 127, "early_stopping": len(values) < 50_000, "random_state": 0}
     kind = HistGradientBoostingClassifier if values.dtype == bool else partial(HistGradientBoostingRegressor, "poisson")
-    with work.one_thread("openmp"):
+    with one_thread("openmp"):
         return partial(_apply, kind(**options).fit(features, values))
 
 
@@ -92,5 +79,5 @@ def _constant(value: float, features: Array) -> Array:
 
 
 def _apply(model: Any, features: Array) -> Array:
-    with work.one_thread("openmp"):
+    with one_thread("openmp"):
         return model.predict_proba(features)[:, 1] if hasattr(model, "predict_proba") else model.predict(features)

@@ -29,9 +29,8 @@ def examples(ratings: Ratings, settings: KnnSettings, thresholds: Thresholds) ->
     found: list[tuple[Array, Array]] = []
     for held_out in range(1 if share < 1 else min(PARTS, -(-PARTS * ENOUGH // len(ratings)))):
         work.progress(CALIBRATING)
-        inner = Predictor(
-            replace(ratings, time=None).where(part != held_out), settings, paper(1, 1)
-        )  # no medians: no feature uses them
+        unfitted = paper(1, 1)  # no feature uses the medians
+        inner = Predictor(replace(ratings, time=None).where(part != held_out), settings, unfitted)
         shared = inner, Features(inner, thresholds), ratings.by_user.where(part == held_out)
         found += work.map_blocks(_block, shared, inner.ratings.blocks(users))
     features, real = map(np.concatenate, zip(*found, strict=True))

@@ -42,14 +42,7 @@ class Features:
         rated, prediction = evidence.profiles.rated, self._predictor.predictions(evidence)
         baseline = evidence.spread(self._baseline.of_profiles(rated)) + self._baseline.of_item[evidence.item]
         shift, variance = np.nan_to_num(evidence.shift), np.nan_to_num(evidence.variance)
-        own = (
-            prediction,
-            baseline,
-            prediction - baseline,
-            evidence.raters,
-            evidence.support,
-            variance,
-            shift,
-            abs(shift),
-        )
-        return np.column_stack([*own, evidence.spread(self._of_profiles(rated)), self._of_item[evidence.item]])
+        levels = prediction, baseline, prediction - baseline
+        of_raters = evidence.raters, evidence.support, variance, shift, abs(shift)
+        of_user = evidence.spread(self._of_profiles(rated))
+        return np.column_stack([*levels, *of_raters, of_user, self._of_item[evidence.item]])

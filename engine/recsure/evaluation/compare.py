@@ -9,13 +9,14 @@ import pandas as pd
 
 from recsure import work
 from recsure.data.ratings import Ratings
-from recsure.data.reading.load import Data, load
+from recsure.data.reading.load import Data, loaded
 from recsure.errors import CancelledError, InputError, describe
 from recsure.evaluation.entries import Entry, line_up
 from recsure.evaluation.outcome import Outcome, table
 from recsure.evaluation.scoring import Scores, mean_accuracy, score_fold
 from recsure.evaluation.settings import TrialSettings
 from recsure.evaluation.trial import Trial
+from recsure.machine import require_memory
 from recsure.neighbours.settings import KnnSettings
 
 
@@ -57,7 +58,7 @@ class Comparison:
         self.outcomes: list[Outcome] = []
 
     def run(self, ratings: Ratings | Data) -> pd.DataFrame:
-        trial = Trial(ratings if isinstance(ratings, Ratings) else load(ratings), self._settings, self._test)
+        trial = Trial(loaded(ratings), self._settings, self._test)
         try:
             for (outcome,) in evaluate([[each] for each in self._entries], trial, self._settings.at):
                 self.outcomes.append(outcome)
@@ -84,7 +85,7 @@ def evaluate(groups: Sequence[Sequence[Entry]], trial: Trial, cutoffs: Sequence[
     A failure becomes the outcome of its group, and costs no other.
     """
     listed = len(trial.ratings.users) * trial.count * max(cutoffs, default=0) * sum(map(len, groups))
-    work.require_memory(12 * listed * trial.share_of_users, "keeping every list of this comparison")
+    require_memory(12 * listed * trial.share_of_users, "keeping every list of this comparison")
     parts = [(place, number) for place in range(len(groups)) for number in range(trial.count)]
     results = work.map_large(_on_fold, (groups, trial, cutoffs), parts)
     for entries in groups:

@@ -10,7 +10,7 @@ from recsure import work
 from recsure.arrays import Array
 from recsure.data.ids import Ids
 from recsure.data.ratings import Ratings
-from recsure.data.reading.load import Data, load
+from recsure.data.reading.load import Data, loaded
 from recsure.data.reading.pairs import load_run
 from recsure.data.scale import Thresholds
 from recsure.data.sparse import Sparse
@@ -81,7 +81,7 @@ def audit(
     `attrs["summary"]` sums them up in words.
     """
     model, lists = UserKNN(**knn), Run(name, run)
-    ratings = ratings if isinstance(ratings, Ratings) else load(ratings)
+    ratings = loaded(ratings)
     rows = lists.cleaned(ratings)
     rows = rows[rows["rank"] <= (n or np.inf)].reset_index(drop=True)
     items = rows.item_number.to_numpy()

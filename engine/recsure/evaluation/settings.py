@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from recsure.errors import InputError
-from recsure.settings import Settings, choice, listed, number, setting, text, whole
+from recsure.settings import Settings, choice, listed, number, random_seed, setting, text, whole
 
 LONGEST_LIST = 10_000
 
@@ -23,7 +23,7 @@ class SplitSettings(Settings):
     test: str | None = text(None, "Test on the ratings in this file.", "FILE")
     split: str = choice("random", "Which ratings are held out.", ("random", "per-user", "time"))
     sample_users: int | None = whole(None, "Train on everyone, and score this many users.", least=1)
-    seed: int = whole(0, "Seed of everything random.")
+    seed: int = random_seed()
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,30 +1,29 @@
 """The study of a reliability measure: does it really order held-out predictions by their error?"""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from recsure import work
-from recsure.arrays import Array
 from recsure.calibration.calibration import Calibration
+from recsure.calibration.measure import Calibrated
 from recsure.data.ratings import Ratings
-from recsure.data.reading.load import Data, load
+from recsure.data.reading.load import Data, loaded
+from recsure.data.scale import Thresholds
 from recsure.errors import InputError
 from recsure.evaluation.compare import sort_options
+from recsure.evaluation.probe import Probe, directions
 from recsure.evaluation.study_views import VIEWS, Findings
 from recsure.evaluation.trial import Fold, Trial
 from recsure.neighbours.settings import KnnSettings
 from recsure.recommenders.spec import imported, split_spec
 from recsure.reliability.framework import Measure
-from recsure.reliability.measures import gamma, naive
+from recsure.reliability.measures import NO_CONSTANTS, Paper, naive
 from recsure.reliability.predictor import Predictor
 from recsure.settings import listed
 
 MEASURES = ("paper", "naive", "calibrated")
-SUPPORT_LEVELS = (0.5, 0.7, 0.8)  # a factor that another one weights is also studied where that one is this high
 
 
 def study(
@@ -41,13 +40,13 @@ def study(
     plan = Study([KnnSettings.of(**knn, similarity=each) for each in similarities], measures)
     if view == "calibration" and "calibrated" not in plan.measures:
         raise InputError("the calibration view needs the measure calibrated")
-    trial = Trial(ratings if isinstance(ratings, Ratings) else load(ratings), settings, test)
+    trial = Trial(loaded(ratings), settings, test)
     table = VIEWS[view]([found for findings in plan.run(trial) for found in findings])
     table.attrs["protocol"] = trial.split_in_words
     return table
 
 
-def _measure(given: Any) -> Measure | str:
+def _checked(given: Any) -> Measure | str:
     if isinstance(given, Measure) or given in MEASURES:
         return given
     if not isinstance(given, str) or "." not in given:
@@ -59,7 +58,7 @@ def _measure(given: Any) -> Measure | str:
 
 class Study:
     def __init__(self, variants: Sequence[KnnSettings], measures: Any) -> None:
-        self.variants, self.measures = variants, list(map(_measure, listed(measures)))
+        self.variants, self.measures = variants, list(map(_checked, listed(measures)))
         if not self.measures:
             raise InputError(f"name at least one measure: {', '.join(MEASURES)}")
         self._fitted: dict[tuple[int, int], Measure] = {}
@@ -71,87 +70,23 @@ class Study:
             yield [Findings.pooled(parts) for parts in zip(*folds, strict=True)]
 
     def _on_fold(self, trial: Trial, number: int, fold: Fold, settings: KnnSettings) -> list[Findings]:
-        predictor = Predictor(fold.train, settings)
-        calibration = Calibration(predictor, trial.thresholds) if "calibrated" in self.measures else None
-        measures = []
-        for place, given in enumerate(self.measures):
-            if calibration and given == "calibrated":
-                measures.append(calibration.measure())
-                continue
-            if (number, place) not in self._fitted:
-                measure = given if isinstance(given, Measure) else naive() if given == "naive" else predictor.measure
-                self._fitted[number, place] = predictor.fitted(measure)
-            measures.append(self._fitted[number, place])
-        probe = _Probe(predictor, measures, calibration, fold)
-        blocks = list(
-            work.map_blocks(_Probe.block, probe, fold.train.blocks(fold.users), f"Studying {settings.similarity}")
-        )
-        findings = []
-        for place, measure in enumerate(measures):
-            pairs = pd.DataFrame({name: np.concatenate([b[place][name] for b in blocks]) for name in blocks[0][place]})
-            pairs = pairs.assign(
-                liked=trial.thresholds.liked(pairs.rating), disliked=trial.thresholds.disliked(pairs.rating)
-            )
-            constants = {"coverage": pairs.error.notna().mean(), **_medians(measure, fold)}
-            findings.append(
-                Findings(
-                    settings.similarity, measure.name, _directions(measure), [pairs.dropna(subset="error")], [constants]
-                )
-            )
+        predictor, limits, findings = Predictor(fold.train, settings), trial.thresholds, []
+        measures = [self._measure(place, number, predictor, limits) for place in range(len(self.measures))]
+        tables = Probe(predictor, measures, fold).tables(f"Studying {settings.similarity}")
+        for measure, pairs in zip(measures, tables, strict=True):
+            constants = measure.constants(fold.train.scale) if isinstance(measure, Paper) else NO_CONSTANTS
+            figures = {"coverage": pairs.error.notna().mean(), **constants._asdict()}
+            pairs = pairs.dropna(subset="error")
+            pairs = pairs.assign(liked=limits.liked(pairs.rating), disliked=limits.disliked(pairs.rating))
+            findings.append(Findings(settings.similarity, measure.name, directions(measure), [pairs], [figures]))
         return findings
 
-
-def _medians(measure: Measure, fold: Fold) -> dict[str, float]:
-    if measure.name != "paper":
-        return dict.fromkeys(("s_median", "v_median", "gamma"), np.nan)
-    support, variance = (float(measure[name].median or 0) for name in ("support", "variance"))
-    return {
-        "s_median": support if support > 0 else 1.0,
-        "v_median": variance,
-        "gamma": gamma(variance, fold.train.scale),
-    }
-
-
-def _directions(measure: Measure) -> dict[str, bool]:
-    """Everything that is studied, and whether more of it should mean a smaller error."""
-    found = {"reliability": True, "raters": True}
-    for factor in measure.factors:
-        found[factor.name] = factor.positive
-        if isinstance(factor.importance, str):
-            found |= {f"{factor.name} ({factor.importance} ≥ {level})": factor.positive for level in SUPPORT_LEVELS}
-    return found
-
-
-@dataclass(frozen=True)
-class _Probe:
-    predictor: Predictor
-    measures: Sequence[Measure]
-    calibration: Calibration | None
-    fold: Fold
-
-    def block(self, users: Array) -> list[Mapping[str, Array]]:
-        """For each measure, columns with a value per test rating. What is studied has the prefix `of `."""
-        test = self.fold.test.take(users)
-        evidence = self.predictor.evidence(self.fold.train.profiles(users), test)
-        common = {
-            "rating": test.value,
-            "error": np.abs(self.predictor.predictions(evidence) - test.value),
-            "baseline_error": np.abs(self.fold.baseline_estimates(users, test) - test.value),
-            "of raters": evidence.raters,
-        }
-        tables: list[Mapping[str, Array]] = []
-        for measure in self.measures:
-            columns = common | {f"of {factor.name}": factor.values(evidence) for factor in measure.factors}
-            if self.calibration and measure.name == "calibrated":
-                columns |= self.calibration.figures(evidence)
-                columns["of reliability"] = measure.factors[0].partial(columns["expected_error"], 0, evidence)  # type: ignore[misc]
-            else:
-                columns["of reliability"] = measure.reliability(evidence)
-            for factor in measure.factors:
-                for level in SUPPORT_LEVELS if isinstance(factor.importance, str) else ():
-                    is_high = measure[str(factor.importance)].reliability(evidence) >= level
-                    columns[f"of {factor.name} ({factor.importance} ≥ {level})"] = np.where(
-                        is_high, columns[f"of {factor.name}"], np.nan
-                    )
-            tables.append(columns)
-        return tables
+    def _measure(self, place: int, fold: int, predictor: Predictor, thresholds: Thresholds) -> Measure:
+        """A fold's medians are taken once. A calibration has none, and belongs to its predictor."""
+        given = self.measures[place]
+        if given == "calibrated":
+            return Calibrated(Calibration(predictor, thresholds))
+        if (fold, place) not in self._fitted:
+            measure = given if isinstance(given, Measure) else naive() if given == "naive" else predictor.measure
+            self._fitted[fold, place] = predictor.fitted(measure)
+        return self._fitted[fold, place]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from recsure.arrays import Array, mean, ratio
+from recsure.calibration.calibration import COLUMNS
 
 Row = dict[str, Any]
 BINS = 20
@@ -73,13 +74,7 @@ class Findings:
             kept = np.searchsorted(-sign * values[order], -sign * thresholds, "right")
             maes = ratio(np.cumsum(np.append(0, errors[order]))[kept], kept)
             for threshold, count, mae in zip(thresholds, kept, maes, strict=True):
-                yield {
-                    "factor": factor,
-                    "threshold": threshold,
-                    "predictions": count,
-                    "share": count / len(values),
-                    "mae": mae,
-                }
+                yield {"factor": factor, "threshold": threshold, **_portion(count, len(values), mae)}
 
     def distribution(self) -> Iterator[Row]:
         for factor in self.directions:
@@ -89,18 +84,12 @@ class Findings:
             counts, edges = np.histogram(values, BINS, (0, 1) if factor == "reliability" else None)
             maes = ratio(np.histogram(values, edges, weights=errors)[0], counts)
             for low, high, count, mae in zip(edges, edges[1:], counts, maes, strict=False):
-                yield {
-                    "factor": factor,
-                    "low": low,
-                    "high": high,
-                    "predictions": count,
-                    "share": count / len(values),
-                    "mae": mae,
-                }
+                yield {"factor": factor, "low": low, "high": high, **_portion(count, len(values), mae)}
 
     def calibration(self) -> Iterator[Row]:
         """What was promised and what happened, in equal groups by the promise; the range's by expected error."""
-        if "p_like" not in self.pairs or (pairs := self.pairs.dropna(subset="p_like")).empty:
+        pairs = self.pairs.rename(columns={f"of {name}": name for name in COLUMNS})
+        if not set(COLUMNS) <= set(pairs) or (pairs := pairs.dropna(subset="p_like")).empty:
             return
         inside = (pairs.rating >= pairs.low) & (pairs.rating <= pairs.high)
         for figure, by, promised, observed, groups in (
@@ -112,6 +101,10 @@ class Findings:
             for group, rows in enumerate(np.array_split(np.argsort(by.to_numpy(), kind="stable"), groups), 1):
                 means = {"promised": promised.iloc[rows].mean(), "observed": observed.iloc[rows].mean()}
                 yield {"figure": figure, "group": group, "predictions": len(rows), **means}
+
+
+def _portion(count: int, of: int, mae: float) -> Row:
+    return {"predictions": count, "share": count / of, "mae": mae}
 
 
 def spearman(a: Array, b: Array) -> float:

@@ -3,26 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from recsure.arrays import Array
 from recsure.data.centre import Centre
 from recsure.data.ratings import Ratings
-from recsure.data.reading.load import Data, load_test
+from recsure.data.reading.held_out import load_test
+from recsure.data.reading.load import Data
 from recsure.data.sparse import Sparse
 from recsure.data.split import fold_numbers, held_out
 from recsure.errors import InputError
 from recsure.evaluation.settings import TrialSettings
 
-KEPT_RATINGS = 20_000_000  # folds are kept for the next recommender while together they hold no more than this
+KEPT_RATINGS = 20_000_000  # several folds are kept for the next recommender only up to this, all together
 QUICK_CO_RATINGS = 3e9  # some seconds of neighbour search
-
-
-def affordable(ratings: Ratings, settings: TrialSettings) -> TrialSettings:
-    """For those who wait: on large data, the settings with a sample of users, unless they have one."""
-    users = int(np.clip(round(QUICK_CO_RATINGS / ratings.co_ratings.mean(), -2), 1000, 50_000))
-    return settings if settings.sample_users or users >= len(ratings.users) else replace(settings, sample_users=users)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +72,7 @@ class Trial:
         is_test = self.is_test(number)
         test = self.ratings.by_user.where(is_test)
         fold = Fold(self.ratings.where(~is_test), test, self._users[test.counts[self._users] > 0])
-        if self.count * len(self.ratings) <= KEPT_RATINGS:
+        if self.count == 1 or self.count * len(self.ratings) <= KEPT_RATINGS:
             self._kept[number] = fold
         return fold
 
@@ -107,3 +103,17 @@ class Trial:
             f"{abs(1 - liked - disliked):.0%} borderline, {disliked:.0%} anti-relevant (≤ {limits.anti_relevant:g}"
             f"{meaning}); candidates: all training items that the user has not rated"
         )
+
+
+_in_use: WeakValueDictionary[tuple[Ratings, TrialSettings], Trial] = WeakValueDictionary()
+
+
+def quick_trial(ratings: Ratings, settings: TrialSettings) -> Trial:
+    """For those who wait: on large data it takes a sample of users, unless the settings have one.
+
+    All who ask for the same trial get one object, and so share its training ratings and neighbour searches.
+    """
+    users = int(np.clip(round(QUICK_CO_RATINGS / ratings.co_ratings.mean(), -2), 1000, 50_000))
+    if not settings.sample_users and users < len(ratings.users):
+        settings = replace(settings, sample_users=users)
+    return _in_use.get((ratings, settings)) or _in_use.setdefault((ratings, settings), Trial(ratings, settings))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from recsure import work
 from recsure.data.ratings import Ratings
-from recsure.data.reading.load import Data, load
+from recsure.data.reading.load import Data, loaded
 from recsure.errors import InputError
 from recsure.evaluation.compare import evaluate, sort_options
 from recsure.evaluation.entries import Entry, entry
@@ -47,7 +47,7 @@ def tune(
             "with --folds every rating is a test rating, so none is left to tune on. Use --holdout or --test"
         )
     groups = _groups(recommender, grid, knn)
-    outer = Trial(ratings if isinstance(ratings, Ratings) else load(ratings), settings, test)
+    outer = Trial(loaded(ratings), settings, test)
     inner = Trial(outer.fold(0).train, replace(settings, test=None, seed=settings.seed + 1))
     outcomes: list[Outcome] = []
     for done, group in enumerate(evaluate(groups, inner, settings.at), 1):

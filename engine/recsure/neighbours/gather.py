@@ -46,9 +46,9 @@ def gather_items(
     (firsts, index, deviations), width, walked, count = by_user, len(tally) // 4, 0, 0
     raters, support, pull, squares = sums[0], sums[1], sums[2], sums[3]
     for j in range(len(users)):
-        first, end, similarity = np.uint64(firsts[users[j]]), np.uint64(firsts[users[j] + 1]), similarities[j]
-        walked += np.int64(end - first)
-        for entry in range(first, end):
+        first, end, similarity = firsts[users[j]], firsts[users[j] + 1], similarities[j]
+        walked += end - first
+        for entry in range(np.uint64(first), np.uint64(end)):
             add_moments(tally, index[entry], similarity, deviations[entry])
     for item in own:
         tally[4 * item] = -1

@@ -13,7 +13,7 @@ from recsure.arrays import Array
 from recsure.data.scale import Scale
 from recsure.data.sparse import Arrays, Sparse
 from recsure.jit import kernel, step
-from recsure.neighbours.formulas import Formula, reads
+from recsure.neighbours.formulas import COSINE, Formula, reads
 
 MOST_STEPS = 20
 ON_LEVEL = 1e-12
@@ -110,7 +110,7 @@ def packed_sums(
     origin = np.rint(origin * 2) / 2 if -1e-9 < origin - np.rint(origin * 2) / 2 < 1e-9 else origin
     for j in range(len(words) if origin else 0):  # Σx and Σy stay as they are: only Pearson reads them
         xy[j] += origin * (origin * n[j] - x[j] - y[j])
-    for j in range(len(words) if origin and reads(formula, 3) else 0):
+    for j in range(len(words) if origin and formula.kind != COSINE else 0):
         xx[j] += origin * (origin * n[j] - 2 * x[j])
         yy[j] += origin * (origin * n[j] - 2 * y[j])
     return len(words)

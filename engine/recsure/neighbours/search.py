@@ -11,6 +11,7 @@ from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Arrays, Sparse
 from recsure.jit import kernel
+from recsure.machine import require_memory
 from recsure.neighbours.crossed import crossed_sums, tables_for
 from recsure.neighbours.formulas import COSINE, SPEARMAN, Formula, origin_of, similarities
 from recsure.neighbours.general import general_sums
@@ -18,7 +19,7 @@ from recsure.neighbours.packed import MOST_STEPS, Packed, pack, packed_sums
 from recsure.neighbours.ranked import places, ranked_sums
 from recsure.neighbours.settings import SIMILARITIES, KnnSettings
 from recsure.top import GRAIN, Room, room_for, select
-from recsure.work import map_blocks, require_memory
+from recsure.work import map_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +161,7 @@ def _search(
             sums[0, own_users[row]] = 0  # nobody is their own neighbour
         scores, common = sums[7][:count], sums[0][:count]
         similarities(formula, sums, own_sizes[row], sizes, scores)
-        size = select((scores, common), users, 0.5 / GRAIN, k, room)
+        size = select((scores, common, common), users, 0.5 / GRAIN, k, room)
         starts[row + 1] = starts[row] + size
         for rank in range(size):
             at, column = starts[row] + rank, room.best[rank]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from recsure.errors import InputError
-from recsure.settings import Settings, choice, number, whole
+from recsure.settings import Settings, choice, number, random_seed, whole
 
 SIMILARITIES = ("pearson", "constrained", "spearman", "msd", "jmsd", "cosine", "jaccard")
 PAPER_SIMILARITIES = SIMILARITIES[:5]
@@ -24,7 +24,7 @@ class KnnSettings(Settings):
     v_median: float | None = number(None, "Fix the variance that counts as middling.", 0)
     sort: str = choice("balanced", "The order of recommendations.", ORDERS)
     min_reliability: float = number(0.0, "Recommend nothing less reliable than this.", 0, 1)
-    seed: int = whole(0, "Seed of everything random.")
+    seed: int = random_seed()
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -12,7 +12,7 @@ from recsure.arrays import Array
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
 from recsure.errors import InputError
-from recsure.settings import Settings, shown, spelled, whole
+from recsure.settings import Settings, random_seed, shown, spelled
 from recsure.top import top_rows
 
 S = TypeVar("S", bound=Settings)
@@ -67,7 +67,7 @@ def best_scored(score: Callable[[Profiles], Array], profiles: Profiles, n: int) 
 
 @dataclass(frozen=True)
 class Seeded(Settings):
-    seed: int = whole(0, "Seed of everything random.")
+    seed: int = random_seed()
 
 
 class Builtin(Generic[S]):

@@ -11,6 +11,7 @@ from recsure.data.ratings import Ratings
 from recsure.data.sparse import Arrays
 from recsure.errors import InputError
 from recsure.jit import kernel
+from recsure.machine import require_memory
 from recsure.recommenders.base import Builtin, Scorer, Seeded
 from recsure.recommenders.chance import below, stream
 from recsure.recommenders.dense import factor_rows
@@ -37,35 +38,21 @@ class Bpr(Builtin[BprSettings], Scorer):
 
     def _learn(self, ratings: Ratings) -> None:
         settings, rated = self.settings, ratings.by_user
-        work.require_memory(16 * settings.factors * (len(rated) + rated.width), repr(self))
+        require_memory(16 * settings.factors * (len(rated) + rated.width), repr(self))
         random, offered = np.random.default_rng(settings.seed), np.flatnonzero(ratings.offered).astype(np.uint32)
         learners = np.flatnonzero((rated.counts > 0) & (rated.counts < len(offered)))
         users, items = factor_rows(len(rated), settings.factors), factor_rows(rated.width, settings.factors)
         for factors, rows in ((users, learners), (items, offered)):
             factors[rows, : settings.factors] = random.normal(0, 0.1, (len(rows), settings.factors))
-        bias, rates = (
-            np.zeros(rated.width, np.float32),
-            np.array([settings.rate, settings.reg, settings.bias_reg], np.float32),
-        )
+        bias = np.zeros(rated.width, np.float32)
+        rates = np.array([settings.rate, settings.reg, settings.bias_reg], np.float32)
         steps = settings.iterations * len(ratings) if len(learners) else 0
         visit = min(VISIT, 1 + len(ratings) // 10_000)
         for done in range(0, steps, BLOCK_STEPS):
             work.progress("Fitting bpr", done / steps)
             visits = random.choice(learners, -(-min(BLOCK_STEPS, steps - done) // visit))
-            room = np.zeros(rated.width, bool), factor_rows(1, settings.factors)
-            _descend(
-                rated.arrays,
-                offered,
-                visits,
-                visit,
-                int(random.integers(2**62)),
-                rates,
-                users,
-                items,
-                bias,
-                room,
-                width_of(users),
-            )
+            seed, room = int(random.integers(2**62)), (np.zeros(rated.width, bool), factor_rows(1, settings.factors))
+            _descend(rated.arrays, offered, visits, visit, seed, rates, users, items, bias, room, width_of(users))
         if not np.isfinite(users).all():
             raise InputError(f"{self!r} diverged: lower its rate or its regularisation")
         self.user_factors, self.item_factors, self.bias = users, items, bias
@@ -88,11 +75,8 @@ def _descend(
     """Each step moves a rated item above an unrated one."""
     is_rated, difference = room[0], room[1][0]
     one, rate, state = np.float32(1), rates[0], stream(seed, 0)
-    keep, keep_negative, keep_bias = (
-        one - rate * rates[1],
-        one - rate * rates[1] / np.float32(10),
-        one - rate * rates[2],
-    )
+    keep, keep_bias = one - rate * rates[1], one - rate * rates[2]
+    keep_negative = one - rate * rates[1] / np.float32(10)
     for user in visits:
         own, x = rated[1][rated[0][user] : rated[0][user + 1]], users[user]
         for item in own:

@@ -4,6 +4,7 @@ import numpy as np
 
 from recsure import work
 from recsure.arrays import Array, aligned_zeros
+from recsure.machine import one_thread
 from recsure.vectors import LANES
 
 TILE = 384
@@ -24,7 +25,7 @@ def invert(matrix: Array, doing: str) -> Array:
     def update(rows: slice) -> None:
         matrix[rows, : rows.stop] -= scaled[rows] @ column[: rows.stop].T
 
-    with work.one_thread("blas"):
+    with one_thread("blas"):
         for done, pivot in enumerate(tiles):
             work.progress(doing, done / len(tiles))
             corner = np.tril(matrix[pivot, pivot]).astype(np.float64)

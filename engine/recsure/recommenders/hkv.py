@@ -10,6 +10,7 @@ from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Arrays, Sparse
 from recsure.jit import kernel, step
+from recsure.machine import one_thread, require_memory
 from recsure.recommenders.base import Builtin, Scorer, Seeded
 from recsure.recommenders.dense import factor_rows
 from recsure.settings import number, whole
@@ -33,11 +34,11 @@ class Hkv(Builtin[HkvSettings], Scorer):
     def _learn(self, ratings: Ratings) -> None:
         settings = self.settings
         by_user, by_item = ratings.weights(ratings.by_user), ratings.weights(ratings.by_item)
-        work.require_memory(28 * settings.factors * (len(by_user) + len(by_item)), repr(self))
+        require_memory(28 * settings.factors * (len(by_user) + len(by_item)), repr(self))
         users, items = factor_rows(len(by_user), settings.factors), factor_rows(len(by_item), settings.factors)
         start = np.random.default_rng(settings.seed).normal(0, 0.1, (len(by_item), settings.factors))
         items[:, : settings.factors] = start * ratings.offered[:, None]
-        with work.one_thread("blas"):
+        with one_thread("blas"):
             for iteration in range(settings.iterations):
                 work.progress("Fitting hkv", iteration / settings.iterations)
                 self.solve(by_user, users, items, STEPS)
@@ -62,19 +63,8 @@ class Hkv(Builtin[HkvSettings], Scorer):
         np.matmul(own, lower.astype(np.float32), out=guess)
 
         def refine(rows: Array) -> None:
-            room, alpha = factor_rows(3, own.shape[1]), np.float32(self.settings.alpha)
-            _refine(
-                weights.arrays,
-                rows[0],
-                rows[-1] + 1,
-                alpha,
-                steps,
-                white,
-                guess,
-                room,
-                np.empty(64, np.float32),
-                width_of(own),
-            )
+            alpha, room = np.float32(self.settings.alpha), (factor_rows(3, own.shape[1]), np.empty(64, np.float32))
+            _refine(weights.arrays, rows[0], rows[-1] + 1, alpha, steps, white, guess, *room, width_of(own))
 
         work.map_here(refine, cut_blocks(np.arange(len(own)), weights.counts, BLOCK_RATINGS))
         np.matmul(guess, inverse, out=own)

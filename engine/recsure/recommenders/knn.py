@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from recsure import work
-from recsure.arrays import Array, stable_order
+from recsure.arrays import Array, joined, stable_order
 from recsure.calibration.calibration import Calibration
 from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
@@ -18,6 +18,7 @@ from recsure.data.reading.load import Data
 from recsure.data.reading.pairs import load_pairs
 from recsure.data.sparse import Sparse
 from recsure.errors import InputError
+from recsure.machine import require_memory
 from recsure.neighbours.absence import why_no_neighbours
 from recsure.neighbours.evidence import Evidence
 from recsure.neighbours.settings import KnnSettings
@@ -106,8 +107,8 @@ class UserKNN(Builtin[KnnSettings]):
         self, n: int = 10, *, ranker: Recommender | None = None, calibrated: bool = False
     ) -> pd.DataFrame:
         rows = len(self.ratings.users) * min(_count(n), len(self.ratings.items))
-        work.require_memory(ROW_BYTES * rows, f"a table of {rows:,} recommendations (recommend_blocks streams them)")
-        return self._labelled(_joined(list(self._recommend_all(n, ranker, calibrated))))
+        require_memory(ROW_BYTES * rows, f"a table of {rows:,} recommendations (recommend_blocks streams them)")
+        return self._labelled(joined(self._recommend_all(n, ranker, calibrated)))
 
     def recommend_blocks(
         self, n: int = 10, *, ranker: Recommender | None = None, calibrated: bool = False
@@ -160,9 +161,9 @@ class UserKNN(Builtin[KnnSettings]):
             )
         known = known[stable_order(users[known])]
         blocks = self.predictor.pair_blocks(users[known], items[known])
-        parts = list(work.map_blocks(_predict_block, (self.ready(calibrated), calibrated), blocks, "Predicting"))
+        parts = work.map_blocks(_predict_block, (self.ready(calibrated), calibrated), blocks, "Predicting")
         columns = {}
-        for name, found in _joined(parts).items():
+        for name, found in joined(parts).items():
             columns[name] = np.full(len(users), {"raters": 0, "reliability": 0.0, "support": 0.0}.get(name, np.nan))
             columns[name][known] = found
         return columns
@@ -199,10 +200,6 @@ def _count(n: int) -> int:
     if not isinstance(n, int | np.integer) or n < 1:
         raise InputError(f"n must be a whole number of at least 1, not {n!r}")
     return int(n)
-
-
-def _joined(parts: list[Columns]) -> Columns:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _recommend_block(shared: tuple[UserKNN, int, Recommender | None, bool], users: Array) -> Columns:

@@ -95,6 +95,6 @@ def _products(
                 for entry in range(starts[left[1][j]], starts[left[1][j] + 1]):
                     items[count], scores[count], tally[index[entry]] = index[entry], tally[index[entry]], 0
                     count += scores[count] > 0
-        size = select((scores[:count], scores), items, 0.5 / GRAIN, lists.shape[1], room)
+        size = select((scores[:count], scores, scores), items, 0.5 / GRAIN, lists.shape[1], room)
         for rank in range(size):
             lists[row, rank] = items[room.best[rank]]

@@ -17,7 +17,7 @@ from recsure.jit import kernel, step
 from recsure.neighbours.evidence import Evidence
 from recsure.neighbours.gather import gather_items
 from recsure.neighbours.settings import ORDERS, KnnSettings
-from recsure.reliability.measures import Constants, Paper, paper_bounds
+from recsure.reliability.measures import NO_CONSTANTS, Constants, Paper, paper_bounds
 from recsure.reliability.predictor import Predictor, predicted
 from recsure.top import GRAIN, bar
 from recsure.work import checkpoint
@@ -56,15 +56,14 @@ def shortlists(predictor: Predictor, profiles: Profiles, settings: KnnSettings, 
     """Evidence that includes each profile's top n, a few profiles at a time."""
     ratings, scale, measure = predictor.ratings, predictor.ratings.scale, predictor.measure
     nearest, width = predictor.neighbours(profiles).nearest, len(ratings.items)
-    constants = measure.constants(scale) if isinstance(measure, Paper) else Constants(1.0, 1.0, 1.0)
+    constants = measure.constants(scale) if isinstance(measure, Paper) else NO_CONSTANTS
     rules = Rules(
         n, ORDERS.index(settings.sort), float(settings.min_reliability), predictor.damping, scale.low, scale.high,
         isinstance(measure, Paper), constants,
     )  # fmt: skip
-    given = (
-        nearest.by_index().arrays, profiles.rated.arrays, predictor.deviations_by_user.arrays,
-        predictor.centre.of_profiles(profiles.rated), predictor.centre.of_item, ratings.offered, pivots(profiles, scale),
-    )  # fmt: skip
+    rows_given = nearest.by_index().arrays, profiles.rated.arrays, predictor.deviations_by_user.arrays
+    centres = predictor.centre.of_profiles(profiles.rated), predictor.centre.of_item
+    given = *rows_given, *centres, ratings.offered, pivots(profiles, scale)
     done = 0
     while done < len(profiles):
         checkpoint()

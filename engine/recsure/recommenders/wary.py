@@ -100,10 +100,7 @@ def _apply(signed: Arrays, weights: Array, sums: Array) -> None:
     for row in range(len(sums)):
         total = sums[row]
         for entry in range(signed[0][row], signed[0][row + 1]):
-            value, by_rated, by_sign = (
-                np.float32(signed[2][entry]),
-                weights[2 * signed[1][entry]],
-                weights[2 * signed[1][entry] + 1],
-            )
+            value, rated = np.float32(signed[2][entry]), signed[1][entry]
+            by_rated, by_sign = weights[2 * rated], weights[2 * rated + 1]
             for item in range(len(total)):
                 total[item] += by_rated[item] + value * by_sign[item]

@@ -1,6 +1,6 @@
 """Reliability as the weighted geometric mean of factors (Hernando et al. 2013, section 4)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -44,9 +44,9 @@ class Factor:
         values = values[~np.isnan(values)]
         return replace(self, median=float(np.median(values)) if len(values) else np.nan)
 
-    def reliability(self, evidence: Evidence) -> Array:
+    def reliability(self, values: Array, evidence: Evidence) -> Array:
         """The partial reliability f."""
-        values, median = self.values(evidence), np.nan if self.median is None else self.median
+        median = np.nan if self.median is None else self.median
         if self.partial:
             partial = np.asarray(self.partial(values, median, evidence))
         else:
@@ -83,12 +83,18 @@ class Measure:
         """With each factor's median taken from the evidence for known ratings."""
         return replace(self, factors=[factor.fitted(known) for factor in self.factors])
 
-    def partials(self, evidence: Evidence) -> dict[str, Array]:
-        return {factor.name: factor.reliability(evidence) for factor in self.factors}
+    def values(self, evidence: Evidence) -> dict[str, Array]:
+        return {factor.name: factor.values(evidence) for factor in self.factors}
+
+    def partials(self, evidence: Evidence, values: Mapping[str, Array] | None = None) -> dict[str, Array]:
+        values = values or self.values(evidence)
+        return {factor.name: factor.reliability(values[factor.name], evidence) for factor in self.factors}
 
     def reliability(self, evidence: Evidence) -> Array:
+        return self.combined(self.partials(evidence), evidence)
+
+    def combined(self, partials: Mapping[str, Array], evidence: Evidence) -> Array:
         """(Π f^α)^(1/Σα); 0 where any f is 0 or missing, and where there is no rater."""
-        partials = self.partials(evidence)
         logs: Any = 0.0
         total: Any = 0.0
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -35,11 +35,14 @@ class Constants(NamedTuple):
     gamma: float
 
 
+NO_CONSTANTS = Constants(math.nan, math.nan, math.nan)  # of any other measure
+
+
 class Paper(Measure):
     """The measure that `paper` makes."""
 
     def constants(self, scale: Scale) -> Constants:
-        support, variance = (float(factor.median or 0) for factor in self.factors)
+        support, variance = (float(self[name].median or 0) for name in ("support", "variance"))
         return Constants(support if support > 0 else 1.0, variance, gamma(variance, scale))
 
 

@@ -7,15 +7,16 @@ from click import Option
 
 import recsure
 from recsure.neighbours.settings import KnnSettings
+from recsure_tui.cli.options import common_options, neighbour_options, with_version
 from recsure_tui.cli.reports import inspection_report
-from recsure_tui.cli.request import Request, command, common_options, options_of, with_version
+from recsure_tui.cli.request import Request, command
 
 VIEWS = ("facts", "histogram", "sizes", "tail", "activity", "users", "items")
 
 
 @command(
     Option(["--view"], type=click.Choice(VIEWS), default="facts", help="[default: facts]"),
-    *options_of(KnnSettings, without=("sort", "min_reliability")),
+    *neighbour_options(),
 )
 def inspect(request: Request) -> None:
     """How a file was read, and what it holds."""

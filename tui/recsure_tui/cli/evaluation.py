@@ -10,9 +10,10 @@ import recsure
 from recsure.errors import InputError
 from recsure.evaluation.settings import SplitSettings, TrialSettings
 from recsure.neighbours.settings import KnnSettings
-from recsure_tui import export
+from recsure_tui import files, formats
+from recsure_tui.cli.options import neighbour_options, options_of
 from recsure_tui.cli.reports import comparison_report, study_report, tuning_report
-from recsure_tui.cli.request import Request, command, options_of
+from recsure_tui.cli.request import Request, command
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -104,10 +105,10 @@ def split(request: Request) -> None:
         raise InputError(f"{taken[0]} exists already. Remove it, or choose another --into")
     written = []
     for number, folder in enumerate(folders):
-        export.make_folder(folder)
+        files.make_folder(folder)
         for name, keep in (("train.csv", ~trial.is_test(number)), ("test.csv", trial.is_test(number))):
-            with export.replacing(folder / name) as out:
-                export.write([trial.ratings.where(keep).to_frame()], "csv", out)
+            with files.replacing(folder / name) as out:
+                formats.write([trial.ratings.where(keep).to_frame()], "csv", out)
             written.append({"file": str(folder / name), "ratings": keep.sum()})
     request.note(f"Protocol: {trial.in_words}")
     request.write(DataFrame(written))
@@ -124,7 +125,7 @@ def split(request: Request) -> None:
     Option(
         ["--view"], type=click.Choice(["summary", "curve", "distribution", "factors", "calibration"]), default="summary"
     ),
-    *options_of(KnnSettings, without=("similarity", "sort", "min_reliability")),
+    *neighbour_options("similarity"),
     *options_of(TrialSettings, without=("at",)),
 )
 def reliability(request: Request) -> None:
@@ -140,7 +141,7 @@ def reliability(request: Request) -> None:
 @command(
     Option(["--run"], required=True, multiple=True, metavar="NAME=FILE", help="The lists of a live model."),
     Option(["-n"], type=click.IntRange(1), metavar="N", help="Only each user's first N items."),
-    *options_of(KnnSettings, without=("sort", "min_reliability")),
+    *neighbour_options(),
 )
 def audit(request: Request) -> None:
     """Estimates for lists that have no test ratings, the likeliest dislikes first."""

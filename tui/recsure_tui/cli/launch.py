@@ -10,8 +10,10 @@ import click
 from recsure.data.options import ReadOptions
 from recsure.evaluation.settings import TrialSettings
 from recsure.neighbours.settings import KnnSettings
+from recsure_tui.cli.console import say
 from recsure_tui.cli.data import inspect
-from recsure_tui.cli.request import PATH, Request, common_options, options_of, say, with_version
+from recsure_tui.cli.options import PATH, common_options, options_of, with_version
+from recsure_tui.cli.request import Request
 from recsure_tui.session import Session
 
 
@@ -41,9 +43,7 @@ def app(**values: Any) -> None:
         assert inspect.callback
         inspect.callback(**values)
         return
-    os.environ.setdefault(
-        "TEXTUAL_FPS", "240"
-    )  # only changes are sent, so an answer need not wait for a 60th of a second
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # only changes are sent, so an answer need not wait for a slow frame
     import asyncio
 
     from recsure_tui.app import RecsureApp

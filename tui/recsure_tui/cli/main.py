@@ -11,7 +11,8 @@ import click
 
 from recsure.errors import InputError
 from recsure_tui.cli import data, evaluation, launch, users
-from recsure_tui.cli.request import say, with_version
+from recsure_tui.cli.console import say
+from recsure_tui.cli.options import with_version
 
 COMMANDS = [
     *(launch.app, data.inspect, data.fetch),

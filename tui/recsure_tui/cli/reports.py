@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import recsure
-from recsure_tui.export import aligned
+from recsure_tui.formats import aligned
 from recsure_tui.text import bar, clean, fact_text, is_missing, plain, three
 
 if TYPE_CHECKING:

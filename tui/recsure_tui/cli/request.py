@@ -1,8 +1,7 @@
-"""What every command shares: options made from the engine's settings, a job that talks on standard error, output."""
+"""A command's request: its arguments, the job that does the work, and where the result goes."""
 
 import sys
-import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -12,61 +11,15 @@ import click
 
 import recsure
 from recsure.data.options import ReadOptions
-from recsure.settings import Settings, shown, spelled
-from recsure.work import CORES, Job
-from recsure_tui import export
-from recsure_tui.text import clean
+from recsure.machine import CORES
+from recsure.settings import Settings
+from recsure.work import Job
+from recsure_tui import files, formats
+from recsure_tui.cli.console import Console, wipe_progress
+from recsure_tui.cli.options import PATH, common_options, options_of, with_version
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-Command = Callable[..., Any]
-
-MOST_THREADS = 256
-PATH = click.Path(readable=False)  # for shell completion only: reading has its own messages
-
-with_version = click.version_option(recsure.__version__, message="recsure %(version)s")
-
-
-def options_of(group: type[Settings], without: Collection[str] = ()) -> list[click.Parameter]:
-    """Values stay text here; the settings parse and check them, as they do for forms and SPECs."""
-    options: list[click.Parameter] = []
-    for name, setting in group.declared().items():
-        names = [f"--{spelled(name)}", *(["-k"] if name == "k" else [])]
-        default = f" [default: {shown(setting.default)}]" if setting.default not in (None, False) else ""
-        if setting.default is False:
-            options.append(click.Option(names, is_flag=True, default=None, help=setting.help))
-        else:
-            kind = click.Choice(setting.choices, case_sensitive=False) if setting.choices else None
-            options.append(
-                click.Option(
-                    names,
-                    type=PATH if setting.metavar == "FILE" else kind,
-                    metavar=None if kind else setting.metavar,
-                    help=setting.help + default,
-                )
-            )
-    return [option for option in options if option.name not in (*without, "seed")]
-
-
-def common_options() -> list[click.Parameter]:
-    return [
-        click.Option(
-            ["--seed"], type=click.IntRange(0, 2**53), metavar="N", help="Seed of everything random. [default: 0]"
-        ),
-        click.Option(["--threads"], type=click.IntRange(1, MOST_THREADS), metavar="N", help="[default: every core]"),
-        click.Option(["--scheduler"], metavar="ADDRESS", help="Run on the Dask cluster at this address."),
-        click.Option(
-            ["--format"],
-            type=click.Choice(export.FORMATS, case_sensitive=False),
-            help="[default: table, or what the -o file's name ends in]",
-        ),
-        click.Option(["-o", "--output"], type=click.Path(path_type=Path), metavar="FILE", help="Write to a file."),
-    ]
-
-
-def say(message: str) -> None:
-    click.echo("\r\x1b[K" * sys.stderr.isatty() + clean(message), err=True)
 
 
 class Request:
@@ -76,38 +29,34 @@ class Request:
         self.values = values
         output: Path | None = values.get("output")
         ending = output.suffix.lower() if output else ""
-        self.output, self.format = output, values.get("format") or export.ENDINGS.get(ending, "table")
+        self.output, self.format = output, values.get("format") or formats.ENDINGS.get(ending, "table")
         self._inputs: list[str | Path] = [
             values[name] for name in ("items", "pairs", "test", "profile") if values.get(name)
         ]
         self._inputs += [run.partition("=")[2] for run in values.get("run", ())]
-        self._shown_at, self._said = time.monotonic() + 0.3, set[str]()
+        self._console = Console()
+        self.note = self._console.note
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
 
-    def given(self, group: type[Settings], without: Collection[str] = ()) -> dict[str, Any]:
+    def given(self, group: type[Settings]) -> dict[str, Any]:
         """The values that were given for a group of settings, after checking them."""
-        names = group.declared().keys() - set(without)
-        given = {name: value for name in names if (value := self.values.get(name)) is not None}
+        given = {name: value for name in group.declared() if (value := self.values.get(name)) is not None}
         group.of(**given)
         return given
 
     def load(self) -> "recsure.Ratings":
-        options = self.given(ReadOptions)
-        ratings = recsure.load(self["data"], **options)
+        ratings = recsure.load(self["data"], **self.given(ReadOptions))
         self._inputs += ratings.origin.files or [self["data"]]
         if self.output:
-            self.check_target(self.output)
+            files.check_target(self.output, self._inputs)
         return ratings
-
-    def check_target(self, path: Path) -> None:
-        export.check_target(path, self._inputs)
 
     @cached_property
     def job(self) -> Job:
         cluster = recsure.Cluster(self["scheduler"]) if self.values.get("scheduler") else None
-        return Job(self.values.get("threads") or CORES, self._progress, self.note, cluster)
+        return Job(self.values.get("threads") or CORES, self._console.progress, self.note, cluster)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -115,35 +64,27 @@ class Request:
             try:
                 yield
             finally:
-                self._clear_progress()
+                wipe_progress()
                 if self.job.cluster:
                     self.job.cluster.close()
-
-    def note(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            say(message)
-
-    def _progress(self, doing: str, share: float | None) -> None:
-        if sys.stderr.isatty() and (share is None or time.monotonic() > self._shown_at):
-            self._shown_at = max(self._shown_at, time.monotonic() + 0.1)
-            click.echo(f"\r\x1b[K{clean(doing)[:70]}{'…' if share is None else f': {share:.0%}'}", nl=False, err=True)
-
-    def _clear_progress(self) -> None:
-        click.echo("\r\x1b[K" * sys.stderr.isatty(), nl=False, err=True)
 
     @contextmanager
     def _out(self) -> Iterator[TextIO]:
         if self.output:
-            with export.replacing(self.output) as out:
+            with files.replacing(self.output) as out:
                 yield out
         else:
             yield sys.stdout
             sys.stdout.flush()
 
     def stream(self, frames: Iterable["DataFrame"]) -> None:
+        def on_a_clear_line() -> Iterator["DataFrame"]:
+            for frame in frames:
+                wipe_progress()
+                yield frame
+
         with self._out() as out:
-            export.write((self._clear_progress() or frame for frame in frames), self.format, out)  # type: ignore[func-returns-value]
+            formats.write(on_a_clear_line(), self.format, out)
 
     def write(self, frame: "DataFrame", report: Iterable[str] | None = None) -> None:
         """A `report` takes the place of the plain table, where that would be too wide to read."""
@@ -151,7 +92,7 @@ class Request:
             self.stream([frame])
             return
         lines = list(report)
-        self._clear_progress()
+        wipe_progress()
         with self._out() as out:
             out.writelines(lines)
 
@@ -165,12 +106,7 @@ def command(*parameters: click.Parameter) -> Callable[[Callable[[Request], None]
             with request.running():
                 function(request)
 
-        every = [
-            click.Argument(["data"], type=PATH),
-            *parameters,
-            *options_of(ReadOptions),
-            *common_options(),
-        ]
+        every = [click.Argument(["data"], type=PATH), *parameters, *options_of(ReadOptions), *common_options()]
         help = function.__doc__ or ""
         return with_version(
             click.Command(function.__name__, callback=run, params=every, help=help, short_help=help.split("\n")[0])

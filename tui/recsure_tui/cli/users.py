@@ -5,11 +5,11 @@ from click import Option
 
 import recsure
 from recsure.neighbours.settings import KnnSettings
-from recsure_tui.cli.request import PATH, Request, command, options_of
+from recsure_tui.cli.options import PATH, neighbour_options, options_of
+from recsure_tui.cli.request import Request, command
 
 USER = Option(["--user"], required=True, metavar="ID", help="The user.")
 CALIBRATED = Option(["--calibrated"], is_flag=True, help="Add the expected error, an 80% range, p_like and p_dislike.")
-NEIGHBOURS = options_of(KnnSettings, without=("sort", "min_reliability"))
 
 
 def fitted(request: Request) -> "recsure.UserKNN":
@@ -17,7 +17,7 @@ def fitted(request: Request) -> "recsure.UserKNN":
     return recsure.UserKNN(**settings).fit(request.load())
 
 
-@command(USER, *NEIGHBOURS)
+@command(USER, *neighbour_options())
 def neighbours(request: Request) -> None:
     """A user's neighbours, nearest first."""
     request.write(fitted(request).neighbours(request["user"]))
@@ -58,14 +58,14 @@ def recommend(request: Request) -> None:
 @command(
     Option(["--pairs"], required=True, type=PATH, metavar="FILE", help="A file of user,item rows."),
     CALIBRATED,
-    *NEIGHBOURS,
+    *neighbour_options(),
 )
 def predict(request: Request) -> None:
     """A prediction and its reliability for each pair in a file."""
     request.write(fitted(request).predict(request["pairs"], calibrated=request["calibrated"]))
 
 
-@command(USER, Option(["--item"], required=True, metavar="ID", help="The item."), *NEIGHBOURS)
+@command(USER, Option(["--item"], required=True, metavar="ID", help="The item."), *neighbour_options())
 def explain(request: Request) -> None:
     """The raters behind a prediction.
 

@@ -7,14 +7,15 @@ from typing import Any
 from textual.screen import Screen
 
 from recsure.errors import InputError, describe
-from recsure_tui import export
-from recsure_tui.screens.dialogs import Choice, Form
+from recsure_tui import files, formats
+from recsure_tui.screens.dialogs import Choice
+from recsure_tui.screens.form import Form
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks
 from recsure_tui.text import clean
 from recsure_tui.widgets.table import Table
 
-ENDINGS = export.ENDINGS | {".svg": "svg"}
+ENDINGS = formats.ENDINGS | {".svg": "svg"}
 
 
 def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Table | None) -> None:
@@ -27,16 +28,16 @@ def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Ta
             raise InputError(f"the name must end in one of {', '.join(ENDINGS)}")
         if sheet is None and path.suffix.lower() != ".svg":
             raise InputError("this table has no rows yet; .svg saves the screen")
-        export.check_target(path, session.input_files())
+        files.check_target(path, session.input_files())
         return path
 
     def write(path: Path) -> Path:
-        with export.replacing(path) as out:
+        with files.replacing(path) as out:
             if sheet is None or path.suffix.lower() == ".svg":
                 out.write(picture)
             else:
                 frame = sheet.frame
-                export.write(
+                formats.write(
                     [frame[[name for name in frame if not name.startswith("_")]]], ENDINGS[path.suffix.lower()], out
                 )
         return path

@@ -1,6 +1,6 @@
-"""What every full screen has: tabs, a status line, keys, search, help, export, and workers that follow the session."""
+"""What every full screen has: workers that follow the session, a status line, and the common keys."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -11,25 +11,22 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widgets import Input
 
+from recsure_tui.screens import guidance
 from recsure_tui.screens.dialogs import Dialog, Reading
 from recsure_tui.screens.exporting import ask_to_export
+from recsure_tui.screens.guidance import Key
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks
-from recsure_tui.text import clean, counted
+from recsure_tui.text import clean
 from recsure_tui.widgets.bar import Bar
-from recsure_tui.widgets.panel import ACCENT, FAINT, Line, Panel
+from recsure_tui.widgets.panel import ACCENT, Panel
+from recsure_tui.widgets.sheet import Column
 from recsure_tui.widgets.table import Table
 
 if TYPE_CHECKING:
     from recsure import Ratings
 
 T = TypeVar("T")
-
-TABS = ("Explore", "Compare", "Reliability", "Data")
-MOVING = (
-    "↑ ↓ or j k: move. PgUp, PgDn, g, G: further. Tab: the next panel. Enter: follow a row. Esc: go back or cancel. "
-    "1–4: the screens. Ctrl+P: every action, and the themes."
-)
 
 
 class Page(Screen[None]):
@@ -53,7 +50,7 @@ class Page(Screen[None]):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.status = session, list[tuple[str, str]]()
-        self.tasks = Tasks(self, session.job, self.show_status, self.note)
+        self.tasks = Tasks(self, replace(session.job, must_wait=self._is_in_the_way), self.show_status, self.note)
         self._tabs, self._status, self._keys = Bar(id="tabs"), Bar(id="status"), Bar(id="keys")
         self._search = Input(id="search", placeholder="Type to search. Enter keeps it, Esc clears it.", compact=True)
         self._search.cursor_blink = False
@@ -105,7 +102,13 @@ class Page(Screen[None]):
         """Start again when next in view."""
         self._inputs = (self.session.ratings, None)
 
+    def _is_in_the_way(self) -> bool:
+        """Workers ask this: those of a hidden page leave the cores to the page in view, while that has work."""
+        front = self.session.front
+        return front is not None and front is not self.tasks and front.is_busy()
+
     def on_screen_resume(self) -> None:
+        self.session.front = self.tasks
         self.sync()
         self.show_keys()
 
@@ -139,39 +142,17 @@ class Page(Screen[None]):
         self._status.show([(" ", ""), *self.status], [(f" {doing} " if doing else "", ACCENT)])
 
     def _show_tabs(self) -> None:
-        session = self.session
-        tabs = {f" {number} {name} ": name for number, name in enumerate(TABS, 1)}
-        about = [session.name]
-        if session.ratings is not None and self.size.width >= 110:
-            about.append(counted(len(session.ratings.users), "user"))
-        about.append(f"{session.knn.similarity} k={session.knn.k}")
-        left = [
-            (" recsure " * (self.size.width >= 90), "bold"),
-            *((t, "reverse" * (n == self.TAB)) for t, n in tabs.items()),
-        ]
-        right = " · ".join(about)[-max(self.size.width - 60, 33) :] if self.size.width >= 80 else ""
-        self._tabs.show(left, [(f"{right} ", FAINT)], {text: f"app.page('{name}')" for text, name in tabs.items()})
+        guidance.show_tabs(self._tabs, self.size.width, self.TAB, self.session)
 
-    def described_keys(self) -> Iterator[tuple[str, Binding, Any]]:
-        """Each action that has words, with its key as shown and the node that runs it."""
-        seen = set()
+    def described_keys(self) -> list[Key]:
+        keys: dict[str, Key] = {}
         for node, binding, _, _ in self.active_bindings.values():
-            if binding.tooltip and binding.key != "ctrl+q" and not binding.system and binding.action not in seen:
-                seen.add(binding.action)
-                yield self.app.get_key_display(binding), binding, node
+            if binding.tooltip and binding.key != "ctrl+q" and not binding.system:
+                keys.setdefault(binding.action, Key(self.app.get_key_display(binding), binding, node))
+        return list(keys.values())
 
     def show_keys(self) -> None:
-        def spans(keys: list[tuple[str, str]]) -> Line:
-            return [span for key, word in keys for span in ((f" {key}", f"bold {ACCENT}"), (f" {word} ", ""))]
-
-        bindings = [(key, binding) for key, binding, _ in self.described_keys()]
-        keys = [(key, binding.description) for key, binding in sorted(bindings, key=lambda each: not each[1].show)]
-        last = [("?", "help"), ("q", "quit")]
-        keys = [each for each in keys if each not in last and not each[0].isdigit()]
-        while keys and sum(len(key) + len(word) + 3 for key, word in keys + last) > self.size.width:
-            keys.pop()
-        actions = {f" {each.description} ": f"app.simulate_key({each.key!r})" for _, each in bindings}
-        self._keys.show(spans(keys), spans(last), actions)
+        guidance.show_keys(self._keys, self.size.width, self.described_keys())
 
     def action_search(self) -> None:
         tables = [self.focused, *self.query(Table)]
@@ -225,20 +206,11 @@ class Page(Screen[None]):
     def action_command(self) -> None:
         command = self.session.command_line(self.command())
         self.app.copy_to_clipboard(command)
-        self.app.push_screen(
-            Reading(
-                "The same as a command", (command, "bold"), "", "Sent to the clipboard, if your terminal allows it."
-            )
-        )
+        sent = "Sent to the clipboard, if your terminal allows it."
+        self.app.push_screen(Reading("The same as a command", (command, "bold"), "", sent))
 
     def action_help(self) -> None:
-        columns = {c.label: c.help for table in self.query(Table) for c in self.all_columns(table) if c.help}
-        keys = [f"{key}: {binding.tooltip}" for key, binding, _ in self.described_keys() if not key.isdigit()]
-        sections = {"Keys": [MOVING, *keys], "Columns": [f"{label}: {help}" for label, help in columns.items()]}
-        parts: list[Any] = [
-            part for heading, lines in sections.items() for part in ("", (heading, f"bold {ACCENT}"), *lines)
-        ]
-        self.app.push_screen(Reading(f"Help: {self.TAB}", self.ABOUT, *parts))
+        self.app.push_screen(guidance.help_page(self.TAB, self.ABOUT, self.described_keys(), self.all_columns()))
 
-    def all_columns(self, table: Table) -> Any:
-        return table.columns
+    def all_columns(self) -> list[Column]:
+        return [column for table in self.query(Table) for column in table.columns]

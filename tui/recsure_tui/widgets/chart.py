@@ -157,3 +157,21 @@ class Chart(Panel, can_focus=True):
 
     def footnote(self) -> str:
         return f"↑ {self.figure.y_label}   → {self.figure.x_label}" if self.figure.series else ""
+
+
+class ChartPair:
+    """A figure and, where the screen has room for a second chart, the one after it."""
+
+    def __init__(self) -> None:
+        self.charts = Chart(id="first"), Chart(id="second")
+        self._figures: Sequence[Figure] = ()
+        self._first = 0
+
+    def show(self, figures: Sequence[Figure]) -> None:
+        self._figures = figures
+        for place, chart in enumerate(self.charts, self._first):
+            chart.show(figures[place % len(figures)] if figures else Chart.figure)
+
+    def turn(self) -> None:
+        self._first += 1
+        self.show(self._figures)

@@ -12,7 +12,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsure import work
 from recsure.data.ids import as_text
 from recsure.data.options import ReadOptions
 from recsure.data.reading import limits
@@ -21,6 +20,7 @@ from recsure.data.reading.names import is_header
 from recsure.data.reading.source import Source
 from recsure.data.reading.table import HEAD_ROWS, Table, as_strings, check_width
 from recsure.errors import AmbiguousInputError, InputError
+from recsure.machine import require_memory
 
 MEMORY_PER_BYTE = 3
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # given a free choice, the detector takes Latin-1 for cp1250
@@ -30,7 +30,7 @@ def read_table(source: Source, options: ReadOptions, is_companion: bool = False)
     """A companion goes with the ratings, as titles or pairs do. It may have two columns, and may always be UTF-8."""
     needed = 2 if is_companion else 3
     name, data = source.name, source.read()
-    work.require_memory(MEMORY_PER_BYTE * len(data), f"reading {name}")
+    require_memory(MEMORY_PER_BYTE * len(data), f"reading {name}")
     if data.startswith(b"PAR1"):
         return _parquet(name, data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):

@@ -43,17 +43,17 @@ def _names_columns(row: Row, below: Sequence[Row], options: ReadOptions) -> bool
     if list(row) == ["", *map(str, range(len(row) - 1))] and len(row) > 3:  # pandas' index and default names
         return True
     words = [c for c, cell in enumerate(row) if not (is_number(cell) or is_time(cell) or is_unrated(cell, options))]
-    numeric = [
-        c
-        for c in range(len(row))
-        if sum(is_number(each[c]) for each in below) > sum(bool(each[c]) for each in below) / 2
-    ]
+    numeric = [c for c in range(len(row)) if _holds_numbers([each[c] for each in below if each[c]])]
     if any(row[c] == each[c] for each in below for c in words):
         return False
     if options.is_wide:
         return len(set(words) & set(numeric)) > len(numeric) / 2
     named = [c for c in numeric if c in words]
     return bool(named) and len(words) == sum(map(bool, row)) and all(row[c] for c in numeric[1:])
+
+
+def _holds_numbers(cells: Row) -> bool:
+    return 2 * sum(map(is_number, cells)) > len(cells)
 
 
 def _numbers_items(row: Row, below: Sequence[Row]) -> bool:

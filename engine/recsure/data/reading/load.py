@@ -1,4 +1,4 @@
-"""The entry points of reading: ratings, test ratings to go with them, and pairs."""
+"""The way from a file to Ratings: source → table → roles → rows → Ratings, and then their titles."""
 
 import os
 from dataclasses import replace
@@ -7,13 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from recsure import work
 from recsure.arrays import Array
 from recsure.data.options import ReadOptions
 from recsure.data.ratings import Origin, Ratings
-from recsure.data.reading.build import build, rows_of, with_enough_ratings
+from recsure.data.reading.build import build, with_enough_ratings
 from recsure.data.reading.doubts import refuse_doubtful
 from recsure.data.reading.formats import frame_table, read_table
 from recsure.data.reading.header import with_header
@@ -41,9 +40,11 @@ def load(data: Data, **options: Any) -> Ratings:
     reading = ReadOptions.of(**options)
     work.progress("Reading the ratings")
     table, source = open_table(data, reading)
-    rows, roles = _rows(table, reading, np.empty(0))
+    rows, roles = checked_rows(table, reading, np.empty(0))
     facts = {"file": table.name, **table.facts, "header": "yes" if table.header else "no", **rows.facts}
     own_titles = title_column(table, roles.columns) if roles else None
+    beside = titles_beside(source) if source else None
+    has_usual_items = not (roles and reading.columns and roles.is_swapped(table))
     del table  # the cells can be large
     pa.default_memory_pool().release_unused()
     ratings, _ = build(rows, reading)
@@ -54,13 +55,12 @@ def load(data: Data, **options: Any) -> Ratings:
         before, ratings = len(ratings), with_enough_ratings(ratings, reading)
         facts["filtered_out"] = before - len(ratings)
 
-    beside = titles_beside(source) if source else None
-    titles_source = locate(reading.items) if reading.items else beside
+    titles_source = locate(reading.items) if reading.items else beside if has_usual_items else None
     if titles := _titles_file(titles_source, reading) or own_titles:
         facts["titles"] = titles.name
     if roles and roles.assumed and not beside:  # a data set that keeps titles beside it has the usual order
         work.note(f"{facts['file']}: {facts['columns']}. If that is wrong, give --columns")
-    _note_counts(facts["file"], facts)
+    note_counts(facts["file"], facts)
     origin = Origin(
         name=os.fspath(data) if source and data != "-" else facts["file"],
         files=tuple(path for each in (source, titles_source) if each for path in each.paths),
@@ -70,6 +70,10 @@ def load(data: Data, **options: Any) -> Ratings:
         swap=roles.option(user=roles.columns["item"], item=roles.columns["user"]) if roles else {},
     )
     return replace(ratings, titles=titles.of(ratings.items) if titles else None, origin=origin)
+
+
+def loaded(ratings: Ratings | Data) -> Ratings:
+    return ratings if isinstance(ratings, Ratings) else load(ratings)
 
 
 def open_table(data: Data, options: ReadOptions, is_companion: bool = False) -> tuple[Table, Source | None]:
@@ -82,7 +86,7 @@ def open_table(data: Data, options: ReadOptions, is_companion: bool = False) -> 
     return with_header(read_table(source, options, is_companion), options), source
 
 
-def _rows(table: Table, options: ReadOptions, known: Array) -> tuple[Rows, Roles | None]:
+def checked_rows(table: Table, options: ReadOptions, known: Array) -> tuple[Rows, Roles | None]:
     nothing = InputError(f"{table.name} holds no ratings. It needs a row for each rating: user, item, rating")
     if not any(map(any, table.head)) and len(table) == len(table.head):
         raise nothing
@@ -106,30 +110,7 @@ def _titles_file(source: Source | None, options: ReadOptions) -> Titles | None:
         return None
 
 
-def _note_counts(name: str, facts: Any) -> None:
+def note_counts(name: str, facts: Any) -> None:
     for fact, meaning in COUNTED.items():
         if facts.get(fact):
             work.note(f"{name}: {facts[fact]:,} {meaning}")
-
-
-def load_test(ratings: Ratings, test: Data | Ratings) -> tuple[Ratings, Array]:
-    """Both sets as one, on one scale, and which entries are the test's. A pair that is in both is the test's."""
-    options, ours = replace(ratings.origin.options, member=None), rows_of(ratings)
-    if not isinstance(test, Ratings):
-        table, _ = open_table(test, options)
-        rows, roles = _rows(table, options, ours.value)
-        if roles and "rating" not in roles.columns:
-            raise InputError(f"{table.name} has no rating column, so it cannot tell hits from bad suggestions")
-        test = build(rows, options)[0]
-        _note_counts(table.name, {**rows.facts, "duplicates": len(rows.value) - len(test)})
-    theirs = rows_of(test)
-    if "filtered_out" in ratings.origin.facts:
-        theirs = theirs.where((ratings.users.find(theirs.user) >= 0) & (ratings.items.find(theirs.item) >= 0))
-    is_test = np.repeat([False, True], [len(ours.value), len(theirs.value)])
-    user, item = (pa.concat_arrays([getattr(ours, role), getattr(theirs, role)]) for role in ("user", "item"))
-    both, order = build(Rows(user, item, np.append(ours.value, theirs.value)), options, is_test.astype(float))
-    if shared := len(is_test) - len(both):
-        work.note(f"{shared:,} pairs are in the test ratings too, and were left out of training")
-    if ratings.titles is not None:
-        both = replace(both, titles=ratings.titles.take(pc.index_in(both.items.labels, value_set=ratings.items.labels)))
-    return replace(both, origin=ratings.origin), is_test[order]

@@ -6,9 +6,10 @@ import numpy as np
 
 from recsure.data.options import ReadOptions
 from recsure.data.ratings import Ratings
+from recsure.data.reading.faults import Faults, quoted
 from recsure.data.reading.load import Data, open_table
 from recsure.data.reading.names import named
-from recsure.data.reading.rows import Faults, Rows, checked_pairs, checked_values, quoted
+from recsure.data.reading.rows import Rows, checked_pairs, checked_values
 from recsure.data.reading.table import Table
 from recsure.errors import InputError
 
@@ -47,7 +48,7 @@ def load_run(data: Data) -> Rows:
     faults = Faults(len(table), table.place, skip=None)
     rows, blank = checked_pairs(table, columns, faults)
     values = checked_values(table.columns[columns[order]], ReadOptions(), faults, order)
-    faults.add(np.isnan(values) & ~blank, lambda row: f"the {order} is empty")
+    faults.add(np.isnan(values) & ~blank, f"the {order} is empty")
     faults.settle()
     return replace(rows, value=values if order == "rank" else -values).where(~blank)
 

@@ -15,6 +15,9 @@ from recsure.errors import InputError
 ROLES = ("user", "item", "rating", "time")
 WAY_OUT = "Name them with --columns user,item,rating[,time]"
 
+Choices = dict[str, dict[str, Any]]
+WIDE: Choices = {"A row per person and a column per item": {"wide": True}}
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -27,6 +30,11 @@ class Roles:
         """The `columns` option that gives these roles, with changes."""
         columns = self.columns | changes
         return {"columns": ",".join(str(columns[role] + 1) if role in columns else "" for role in ROLES).rstrip(",")}
+
+    def is_swapped(self, table: Table) -> bool:
+        """Whether the items are what the file calls users or, with no header, what it lists first."""
+        user, item = self.columns["user"], self.columns["item"]
+        return item in named(table.header, "user") if table.header else item < user
 
 
 def find_roles(table: Table, options: ReadOptions) -> Roles:
@@ -106,41 +114,39 @@ def _by_position(table: Table, found: Roles, lacking: list[str], spare: list[int
         )
     wanted = lacking + ["time"] * ("time" not in found.columns)
     columns = found.columns | dict(zip(wanted, spare, strict=False))
-    choices: dict[str, dict[str, Any]] = {"A row per person and a column per item": {"wide": True}}
     if not columns.keys() >= {"user", "item"}:
-        raise table.ambiguous(f"the user and item columns are not clear. {WAY_OUT}", choices)
-    if "time" in columns and not (
-        _mostly(is_time, table, columns["time"]) or _mostly(is_number, table, columns["time"])
-    ):
+        raise table.ambiguous(f"the user and item columns are not clear. {WAY_OUT}", WIDE)
+    if "time" in columns and not any(_mostly(test, table, columns["time"]) for test in (is_time, is_number)):
         del columns["time"]
-    roles = Roles(columns, assumed=True)
     if "rating" not in columns:
-        return roles
-    user, item, rating = (columns[role] for role in ROLES[:3])
-    if _mostly(is_time, table, rating) and len(spare) == len(lacking):
-        return Roles({"user": user, "item": item, "time": rating}, assumed=True)
-    users, surely_timed = table.sample(user), "time" in columns and _mostly(is_time, table, columns["time"])
-    is_sheet = table.header is not None and len(set(users)) == len(users) > 2 and _mostly(is_number, table, item)
-    unexplained = [column for column in spare[len(lacking) :] if _mostly(is_number, table, column)]
-    if _mostly(is_time, table, rating) or (not _mostly(is_number, table, rating) and unexplained):
-        choices = {
-            f"The rating is {table.label(each)}": Roles({"user": user, "item": item}).option(rating=each)
-            for each in unexplained[:4]
-        }
-    elif unexplained and counts_up(table, user) and len(users) > 4 and not (surely_timed and len(unexplained) == 1):
-        choices["The first column only numbers the rows"] = {"columns": ",".join(str(c + 1) for c in spare[1:5])}
-    elif not (
-        is_sheet
-        or len(unexplained) > 1
-        or (unexplained and not surely_timed and _likelier_rating(table, unexplained[0], rating))
-    ):
-        return roles
-    choices["User, item and rating, in that order"] = Roles({"user": user, "item": item}).option(rating=rating)
+        return Roles(columns, assumed=True)
+    pair = Roles({"user": columns["user"], "item": columns["item"]})
+    if _mostly(is_time, table, columns["rating"]) and len(spare) == len(lacking):
+        return Roles(pair.columns | {"time": columns["rating"]}, assumed=True)
+    if (rivals := _other_readings(table, columns, spare, len(lacking))) is None:
+        return Roles(columns, assumed=True)
     raise table.ambiguous(
         f"it is not clear which columns are the user, the item and the rating. {WAY_OUT}, "
         "or give --wide if there is a row per person and a column per item",
-        choices,
+        rivals | {"User, item and rating, in that order": pair.option(rating=columns["rating"])},
     )
+
+
+def _other_readings(table: Table, columns: dict[str, int], spare: list[int], taken: int) -> Choices | None:
+    """What else the table could be, if anything speaks against the usual order, which took the first spare columns."""
+    user, item, rating = (columns[role] for role in ROLES[:3])
+    users, is_timed = table.sample(user), "time" in columns and _mostly(is_time, table, columns["time"])
+    numeric = [column for column in spare[taken:] if _mostly(is_number, table, column)]
+    if _mostly(is_time, table, rating) or (numeric and not _mostly(is_number, table, rating)):
+        pair = Roles({"user": user, "item": item})
+        return {f"The rating is {table.label(each)}": pair.option(rating=each) for each in numeric[:4]}
+    is_unexplained = len(numeric) > is_timed
+    if is_unexplained and len(users) > 4 and counts_up(table, user):
+        shifted = ",".join(str(column + 1) for column in spare[1:5])
+        return WIDE | {"The first column only numbers the rows": {"columns": shifted}}
+    is_sheet = table.header is not None and len(set(users)) == len(users) > 2 and _mostly(is_number, table, item)
+    is_doubtful = is_sheet or len(numeric) > 1 or (is_unexplained and _likelier_rating(table, numeric[0], rating))
+    return WIDE if is_doubtful else None
 
 
 def _likelier_rating(table: Table, column: int, than: int) -> bool:

@@ -1,6 +1,6 @@
 """A table with a row per rating, as checked rows of (user, item, value, time)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,9 +10,10 @@ import pyarrow as pa
 from recsure.arrays import Array
 from recsure.data.options import ReadOptions
 from recsure.data.reading import cells
+from recsure.data.reading.faults import Faults, quoted
 from recsure.data.reading.roles import Roles
-from recsure.data.reading.table import Table, as_strings
-from recsure.errors import InputError
+from recsure.data.reading.table import Table
+from recsure.data.reading.times import times
 from recsure.work import map_here
 
 
@@ -36,35 +37,6 @@ class Rows:
         return entry if self.row is None else int(self.row[entry])
 
 
-class Faults:
-    """Collects bad entries. The earliest is an error with its line, unless they are to be skipped and counted."""
-
-    def __init__(self, size: int, place: Callable[[int], str], skip: bool | None) -> None:
-        self.bad = np.zeros(size, bool)
-        self._place, self._skip = place, skip
-        self._first: list[tuple[int, Callable[[int], str]]] = []
-
-    def add(self, bad: Array, cause: Callable[[int], str]) -> None:
-        if bad.any():
-            self.bad |= bad
-            self._first.append((int(bad.argmax()), cause))
-
-    def settle(self) -> dict[str, int]:
-        """`skip` is None for files that have no such option."""
-        if self._first and not self._skip:
-            entry, cause = min(self._first, key=lambda fault: fault[0])
-            count = int(self.bad.sum())
-            others = f" ({count - 1:,} more are bad too)" if count > 1 else ""
-            way_out = "Mend it" if self._skip is None else "Mend it, or give --skip-bad-rows"
-            raise InputError(f"{self._place(entry)}: {cause(entry)}{others}. {way_out}")
-        return {"bad_rows": int(self.bad.sum())} if self._first else {}
-
-
-def quoted(column: pa.ChunkedArray, row: int) -> str:
-    text = (as_strings(column[row : row + 1])[0].as_py() or "").strip()
-    return repr(text if len(text) <= 40 else text[:40] + "…")
-
-
 def checked_values(column: pa.ChunkedArray, options: ReadOptions, faults: Faults, noun: str = "rating") -> Array:
     values, bad = cells.numbers(column, options)
     hint = "; if it means 'not rated', give it to --missing" if noun == "rating" else ""
@@ -84,16 +56,13 @@ def checked_pairs(table: Table, columns: Mapping[str, int], faults: Faults) -> t
     for column in columns.values():
         if blank.any():
             blank[blank] = cells.labels(table.columns[column].filter(blank))[1]
-    too_long = np.zeros(len(table), bool)
-    too_long[list(table.too_long)] = True
-    faults.add(too_long, lambda row: f"there are more than the {len(table.columns)} cells of the other rows")
+    faults.add(*table.overflow())
     for role, column in columns.items():
         is_text = pa.types.is_string(table.columns[column].type)
         if is_text and table.columns[column].null_count and (role != "time" or table.header is None):
-            short = table.columns[column].is_null().to_numpy() & ~blank
-            faults.add(short, lambda row, role=role: f"the row ends before its {role}")  # type: ignore[misc]
-    faults.add(no_item & ~blank, lambda row: "the item is empty")
-    faults.add(no_user & ~blank, lambda row: "the user is empty")
+            faults.add(table.columns[column].is_null().to_numpy() & ~blank, f"the row ends before its {role}")
+    faults.add(no_item & ~blank, "the item is empty")
+    faults.add(no_user & ~blank, "the user is empty")
     return Rows(user, item, np.ones(len(table))), blank
 
 
@@ -103,7 +72,7 @@ def long_rows(table: Table, roles: Roles, options: ReadOptions) -> Rows:
     if "rating" in columns:
         rows = replace(rows, value=checked_values(table.columns[columns["rating"]], options, faults))
     if "time" in columns:
-        time, bad = cells.times(table, columns["time"], options)
+        time, bad = times(table, columns["time"], options)
         stamps = table.columns[columns["time"]]
         faults.add(bad, lambda row: f"{quoted(stamps, row)} is not a time; --columns can leave the times out")
         rows = replace(rows, time=time)

@@ -6,9 +6,11 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recsure.arrays import Array
 from recsure.data.reading import limits
 from recsure.errors import AmbiguousInputError, InputError
 
@@ -68,6 +70,12 @@ class Table:
 
     def place(self, row: int) -> str:
         return f"{self.name}, {self.unit} {self.line(row)}"
+
+    def overflow(self) -> tuple[Array, str]:
+        """Which rows are too long, and how to say so."""
+        marks = np.zeros(len(self), bool)
+        marks[[row for row in self.too_long if row < len(self)]] = True
+        return marks, f"there are more than the {len(self.columns)} cells of the other rows"
 
     def after(self, rows: int) -> Self:
         """Without its first rows."""

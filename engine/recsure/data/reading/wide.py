@@ -9,20 +9,17 @@ from recsure import work
 from recsure.arrays import Array
 from recsure.data.options import ReadOptions
 from recsure.data.reading import cells
-from recsure.data.reading.names import named, simplified
-from recsure.data.reading.roles import counts_up
-from recsure.data.reading.rows import Faults, Rows, checked_values
+from recsure.data.reading.faults import Faults
+from recsure.data.reading.names import simplified
+from recsure.data.reading.rows import Rows, checked_values
 from recsure.data.reading.table import Table, as_strings
+from recsure.data.reading.wide_layout import SUMMARIES, layout, stacked
 from recsure.errors import InputError
-
-FORM_COLUMNS = {"timestamp", "starttime", "completiontime", "lastmodifiedtime", "email", "emailaddress"}
-SUMMARIES = {"total", "totals", "sum", "average", "avg", "mean", "median", "count"}  # rows or columns
-ID_NAMES = {"", "id", "name", "yourname", "index", "unnamed0"}
 
 
 def wide_rows(table: Table, options: ReadOptions) -> Rows:
     table = _without_summary_rows(table)
-    who, items = _layout(table, options)
+    who, items = layout(table, options)
     height, names = len(table), [(table.header[c] if table.header else "") or str(c + 1) for c in items]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
@@ -32,9 +29,9 @@ def wide_rows(table: Table, options: ReadOptions) -> Rows:
         return f"{table.place(cell % height)}, {table.label(items[cell // height])}"
 
     faults = Faults(height * len(items), place, options.skip_bad_rows)
-    values = checked_values(_stacked(table, items), options, faults)
-    too_long = np.tile(np.isin(np.arange(height), table.too_long), len(items))
-    faults.add(too_long, lambda cell: f"there are more than the {len(table.columns)} cells of the other rows")
+    values = checked_values(stacked(table, items), options, faults)
+    too_long, cause = table.overflow()
+    faults.add(np.tile(too_long, len(items)), cause)
     grid = values.reshape(len(items), height)
     rated = np.isfinite(grid).sum(axis=0) > 0
     users = None if who is None else _ids(table, who, items, rated, options)
@@ -59,54 +56,6 @@ def _without_summary_rows(table: Table) -> Table:
         return table
     work.note(f"{table.place(len(table) - len(foot) + first)}: the summary rows from here on were left out")
     return replace(table, columns=[column[: first - len(foot)] for column in table.columns])
-
-
-def _stacked(table: Table, columns: list[int]) -> pa.ChunkedArray:
-    return pa.chunked_array([part for c in columns for part in as_strings(table.columns[c]).chunks], pa.string())
-
-
-def _layout(table: Table, options: ReadOptions) -> tuple[int | None, list[int]]:
-    """The id column, if there is one, and the item columns."""
-    width, header = len(table.columns), table.header or ()
-    samples = [[cell for cell in table.sample(c) if not cells.is_unrated(cell, options)] for c in range(width)]
-    usable = [
-        c
-        for c, sample in enumerate(samples)
-        if not (header and simplified(header[c]) in FORM_COLUMNS | SUMMARIES)
-        and not (sample and all("@" in cell or (cells.is_time(cell) and not cells.is_number(cell)) for cell in sample))
-    ]
-    wordy = [c for c in usable if 2 * sum(map(cells.is_number, samples[c])) < len(samples[c])]
-    items = [
-        c for c in usable if c not in wordy and (samples[c] or (header and header[c]) or len(table) > len(table.head))
-    ]
-    called_so = [
-        c for c in usable if header and samples[c] and (c in named(header, "user") or simplified(header[c]) in ID_NAMES)
-    ]
-    if options.item_columns:
-        ends = [(int(span.split("-")[0]), int(span.split("-")[-1])) for span in options.item_columns]
-        if max(last for _, last in ends) > width:
-            raise InputError(
-                f"--item-columns {','.join(options.item_columns)} goes past the {width} columns of {table.name}"
-            )
-        items = sorted({c for first, last in ends for c in range(first - 1, last)})
-        return next((c for c in [*called_so, *usable] if c < items[0] and samples[c]), None), items
-    if not items:
-        raise InputError(f"{table.name} has no column of ratings to read as a wide sheet. Check --sep, or drop --wide")
-    leading = [c for c in [*called_so, *wordy] if c <= items[0]]
-    who = next(iter([c for c in called_so if c in named(header, "user")] + leading), None)
-    if who is None and len(items) > 1 and (counts_up(table, items[0]) or _stands_apart(table, items, options)):
-        who = items[0]
-    if items == [who]:
-        raise InputError(f"{table.name} has no column of ratings beside {table.label(items[0])}. Drop --wide")
-    return who, [c for c in items if c != who]
-
-
-def _stands_apart(table: Table, columns: list[int], options: ReadOptions) -> bool:
-    """Whether the first column's numbers mostly lie outside the others' range, as ids and counts do."""
-    plain = replace(options, counts=False)
-    first, rest = (cells.numbers(_stacked(table, some), plain)[0] for some in (columns[:1], columns[1:]))
-    first = first[~np.isnan(first)]
-    return bool(2 * ((first < np.fmin.reduce(rest)) | (first > np.fmax.reduce(rest))).sum() > len(first))
 
 
 def _ids(table: Table, who: int, items: list[int], rated: Array, options: ReadOptions) -> pa.DictionaryArray | None:

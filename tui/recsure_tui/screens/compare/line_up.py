@@ -10,7 +10,8 @@ from recsure.errors import InputError
 from recsure.evaluation.settings import TrialSettings
 from recsure.neighbours.settings import KnnSettings
 from recsure.settings import Setting, shown, spelled
-from recsure_tui.screens.dialogs import Choice, Form
+from recsure_tui.screens.dialogs import Choice
+from recsure_tui.screens.form import Form
 from recsure_tui.session import Session
 
 if TYPE_CHECKING:
@@ -59,6 +60,14 @@ class Contender:
         except InputError as error:
             return self.unscored(cutoffs, str(error))
         return next(evaluate([[made]], trial, cutoffs))[0]
+
+
+def replaced(line_up: Sequence[Contender], old: Contender | None, new: Contender | None) -> list[Contender]:
+    """After adding, swapping or removing one. Names stay unique."""
+    if new is None:
+        return [each for each in line_up if each != old]
+    kept = [new if each == old else each for each in line_up if each == old or each.name != new.name]
+    return kept if old else [*kept, new]
 
 
 def add_contender(app: App[Any], session: Session, then: Callable[[Contender], None]) -> None:

@@ -12,14 +12,14 @@ from textual.containers import Container
 from recsure.errors import describe
 from recsure_tui.screens.compare import standing
 from recsure_tui.screens.compare.columns import VIEWS
-from recsure_tui.screens.compare.line_up import Contender, add_contender, edit_contender
+from recsure_tui.screens.compare.line_up import Contender, add_contender, edit_contender, replaced
 from recsure_tui.screens.compare.mistakes import MistakesPage
-from recsure_tui.screens.dialogs import Form
+from recsure_tui.screens.form import Form
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
-from recsure_tui.widgets.chart import Chart, Figure
+from recsure_tui.widgets.chart import ChartPair, Figure
 from recsure_tui.widgets.prose import Prose
-from recsure_tui.widgets.sheet import Sheet
+from recsure_tui.widgets.sheet import Column, Sheet
 from recsure_tui.widgets.table import Table
 
 if TYPE_CHECKING:
@@ -59,19 +59,18 @@ class Compare(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.table = Table("Recommenders", VIEWS["Overview"], "recommender", "comparison", ["recommender"])
-        self._details, self._charts = Prose("", "row"), [Chart(id="first"), Chart(id="second")]
+        self._details, self._charts = Prose("", "row"), ChartPair()
         self.line_up: list[Contender] | None = None
         self._is_default = True
         self.outcomes: dict[Contender, Outcome] = {}
         self._trial: Trial | None = None
         self._scoring: Contender | None = None
-        self._figures: list[Figure] = []
         self._against: str | None = None
-        self._view = self._chart = self._cutoff = 0
+        self._view = self._cutoff = 0
 
     def body(self) -> ComposeResult:
         yield self.table
-        yield Container(self._details, *self._charts, id="below")
+        yield Container(self._details, *self._charts.charts, id="below")
 
     def inputs(self) -> tuple[Any, ...]:
         return self.session.unordered_knn, self.session.trial
@@ -91,9 +90,9 @@ class Compare(Page):
 
         def prepare() -> tuple["Trial", list[str]]:
             from recsure.evaluation.entries import default_specs
-            from recsure.evaluation.trial import Trial, affordable
+            from recsure.evaluation.trial import quick_trial
 
-            return Trial(ratings, affordable(ratings, settings)), default_specs(knn.values())
+            return quick_trial(ratings, settings), default_specs(knn.values())
 
         def ready(prepared: tuple["Trial", list[str]]) -> None:
             self._trial = prepared[0]
@@ -101,12 +100,10 @@ class Compare(Page):
                 self.line_up = [Contender(spec) for spec in prepared[1]]
             self.action_resume()
 
-        self.tasks.start(
-            "trial",
-            prepare,
-            ready,
-            lambda error: self.table.show(None, empty=f"{describe(error)}. p changes the protocol."),
-        )
+        def failed(error: Exception) -> None:
+            self.table.show(None, empty=f"{describe(error)}. p changes the protocol.")
+
+        self.tasks.start("trial", prepare, ready, failed)
 
     def action_resume(self) -> None:
         self.outcomes = {contender: each for contender, each in self.outcomes.items() if not each.failure}
@@ -152,7 +149,7 @@ class Compare(Page):
 
     def _show(self, now: Standing | None) -> None:
         empty = "a adds a recommender." if self._trial else ""
-        self._figures = now.figures if now else [Figure("", "")]
+        self._charts.show(now.figures if now else ())
         if now:
             self.table.styles.height = len(now.sheet.source) + 3
         self.table.show(now.sheet if now else None, empty=empty, select=self.table.selected)
@@ -166,10 +163,8 @@ class Compare(Page):
         row = self.table.row
         self._details.title = row["recommender"] if row else ""
         self._details.show(*(standing.details(row) if row else ()))
-        for offset, chart in enumerate(self._charts if self._figures else ()):
-            chart.show(self._figures[(self._chart + offset) % len(self._figures)])
 
-    def all_columns(self, table: Table) -> Any:
+    def all_columns(self) -> list[Column]:
         return [column for columns in VIEWS.values() for column in columns]
 
     def go_back(self) -> None:
@@ -181,13 +176,7 @@ class Compare(Page):
         return next((each for each in self.line_up or () if each.name == self.table.selected), None)
 
     def _replace(self, old: Contender | None, new: Contender | None) -> None:
-        """Add, swap or remove. Names stay unique."""
-        line_up = [
-            new if each == old else each
-            for each in self.line_up or ()
-            if each == old or not (new and each.name == new.name)
-        ]
-        self.line_up, self._is_default = [each for each in line_up + [new] * (old is None) if each], False
+        self.line_up, self._is_default = replaced(self.line_up or [], old, new), False
         if self._against not in [each.name for each in self.line_up]:
             self._against = None
         if new and new.file:
@@ -216,8 +205,7 @@ class Compare(Page):
         self._show_view()
 
     def action_chart(self) -> None:
-        self._chart += 1
-        self._show_view()
+        self._charts.turn()
 
     def action_cutoff(self) -> None:
         self._cutoff += 1
@@ -239,10 +227,5 @@ class Compare(Page):
         settings = self._trial.settings if self._trial else self.session.trial
         against = ["--against", self._against] if self._against else []
         contenders = [word for each in self.line_up or () for word in each.as_option()]
-        return [
-            "compare",
-            *contenders,
-            *against,
-            *as_options(settings),
-            *as_options(replace(self.session.unordered_knn, seed=0)),
-        ]
+        knn = replace(self.session.unordered_knn, seed=0)  # the protocol's seed is the one that counts
+        return ["compare", *contenders, *against, *as_options(settings), *as_options(knn)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from string import ascii_uppercase
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from recsure_tui.screens.compare.columns import short
 from recsure_tui.text import is_missing, three
@@ -45,27 +45,22 @@ def figures(outcomes: Sequence["Outcome"], at: int) -> list[Figure]:
     most, safest = (max(rivals, key=lambda row: row[key]) for key in ("ndcg", "anti_ndcg"))
     names = short(most["recommender"]), short(safest["recommender"])
 
-    def series(key: str | None) -> list[Series]:
-        return [
-            Series("line", cutoffs, [each.rows[n][key] for n in cutoffs], COLOURS[number % len(COLOURS)], mark(number))
-            if key
-            else Series(
-                "points",
-                [each.rows[at]["ndcg"]],
-                [each.rows[at]["anti_ndcg"]],
-                COLOURS[number % len(COLOURS)],
-                mark(number),
-            )
-            for number, each in scored.items()
-            for cutoffs in [sorted(each.cutoffs)]
-        ]
+    def series(kind: Literal["line", "points"], x: str, y: str) -> list[Series]:
+        made = []
+        for number, each in scored.items():
+            rows = [each.rows[n] for n in (sorted(each.cutoffs) if kind == "line" else [at])]
+            colour = COLOURS[number % len(COLOURS)]
+            made.append(Series(kind, [row[x] for row in rows], [row[y] for row in rows], colour, mark(number)))
+        return made
 
+    both = series("points", "ndcg", "anti_ndcg")
+    of_hits, of_safety = (series("line", "at", key) for key in ("ndcg", "anti_ndcg"))
     hits = f"{names[0]} has the best nDCG@{at}, {three(most['ndcg'])}"
     safety = f"{names[1]} has the best anti-nDCG, with {safest['judged']:.0%} of its list judged"
     return [
-        Figure("Hits against bad suggestions", f"Top right is best: {hits}.", "nDCG", "anti-nDCG", series(None)),
-        Figure("Hits by list length", f"{hits}.", "list length", "nDCG", series("ndcg")),
-        Figure("Bad suggestions by list length", f"{safety}.", "list length", "anti-nDCG", series("anti_ndcg")),
+        Figure("Hits against bad suggestions", f"Top right is best: {hits}.", "nDCG", "anti-nDCG", both),
+        Figure("Hits by list length", f"{hits}.", "list length", "nDCG", of_hits),
+        Figure("Bad suggestions by list length", f"{safety}.", "list length", "anti-nDCG", of_safety),
     ]
 
 

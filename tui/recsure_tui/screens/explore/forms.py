@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from recsure.data.scale import Scale
-from recsure_tui.screens.dialogs import Form
+from recsure_tui.screens.form import Form
 from recsure_tui.widgets.sheet import Row, item_name
 
 

@@ -11,11 +11,12 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.timer import Timer
 
 from recsure.errors import describe
-from recsure_tui.screens.dialogs import Form, unless_guest_objects
+from recsure_tui.screens.dialogs import unless_guest_objects
 from recsure_tui.screens.explore import columns
 from recsure_tui.screens.explore.forms import ranker_form, rating_form
 from recsure_tui.screens.explore.panels import Ask, UserPanels, UserView
 from recsure_tui.screens.explore.work import Fitted, accuracy_status, fit, user_table
+from recsure_tui.screens.form import Form
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
 from recsure_tui.widgets.panel import Span
@@ -168,7 +169,7 @@ class Explore(Page):
     def action_centre(self) -> None:
         knn = self.session.knn
         other = {"centre": "baseline", "similarity": "pearson"} if knn.centre == "mean" else {"centre": "mean"}
-        self.session.change(knn=knn.of(**knn.values() | other))
+        self.session.change(knn=knn.changed(**other))
 
     def action_ranker(self) -> None:
         if self._fitted or self.session.ranker:

@@ -44,10 +44,10 @@ def fit(ratings: "Ratings", knn: KnnSettings, spec: str, before: Fitted | None) 
 def accuracy_status(ratings: "Ratings", knn: KnnSettings, settings: TrialSettings) -> list[Span]:
     from recsure.evaluation.compare import accuracy
     from recsure.evaluation.entries import entry
-    from recsure.evaluation.trial import Trial, affordable
+    from recsure.evaluation.trial import quick_trial
 
     try:
-        trial = Trial(ratings, affordable(ratings, replace(settings, folds=None)))
+        trial = quick_trial(ratings, replace(settings, folds=None))
         mae, baseline, _, coverage = accuracy(entry("knn", knn.values(), "Testing on held-out ratings"), trial).values()
     except InputError as error:
         return [(f"Not tested: {error}", BAD)]

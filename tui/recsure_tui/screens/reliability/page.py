@@ -10,12 +10,13 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 from recsure.errors import describe
+from recsure.evaluation.settings import TrialSettings
 from recsure.neighbours.settings import PAPER_SIMILARITIES
 from recsure_tui.screens.page import Page
+from recsure_tui.screens.reliability.columns import SUMMARY
 from recsure_tui.screens.reliability.figures import Exhibit, exhibits
 from recsure_tui.session import Session, as_options
-from recsure_tui.text import percent, three, two
-from recsure_tui.widgets.chart import Chart, Figure
+from recsure_tui.widgets.chart import ChartPair, Figure
 from recsure_tui.widgets.panel import BAD
 from recsure_tui.widgets.sheet import Column, Sheet
 from recsure_tui.widgets.table import Table
@@ -23,33 +24,9 @@ from recsure_tui.widgets.table import Table
 if TYPE_CHECKING:
     from recsure import Ratings
     from recsure.evaluation.study_views import Findings
+    from recsure.evaluation.trial import Trial
 
-SUMMARY = (
-    Column("similarity", "similarity"),
-    Column(
-        "measure",
-        "measure",
-        10,
-        is_text=True,
-        help="paper is the reliability column; calibrated orders by the expected error.",
-    ),
-    Column(
-        "spearman",
-        "tracks error",
-        12,
-        three,
-        "Spearman's rank correlation of reliability with a small error: 0 is useless.",
-    ),
-    Column("mae_top_decile", "best tenth", 10, three, "the MAE of the most reliable tenth."),
-    Column("mae", "MAE", 6, three, "the mean error of all predictions."),
-    Column("mae_bottom_decile", "worst tenth", 11, three, "the MAE of the least reliable tenth."),
-    Column("coverage", "coverage", 8, percent, "the share of held-out ratings that get a prediction."),
-    Column("baseline_mae", "baseline", 8, three, "the MAE of user and item averages.", 90),
-    Column("rpi", "RPI", 6, two, "the reliability prediction improvement; it can be high for a useless measure.", 100),
-    Column("mean_reliability", "mean R", 6, two, "the mean reliability.", 110),
-    Column("s_median", "median S", 8, two, "the support that counts as middling.", 130),
-    Column("gamma", "γ", 5, two, "the exponent that makes the median variance middling.", 130),
-)
+Stage = tuple[list["Findings"], "Trial"]
 
 
 class Reliability(Page):
@@ -72,7 +49,8 @@ class Reliability(Page):
         super().__init__(session)
         self.summary = Table("Measures on held-out ratings", SUMMARY, "_place", "study")
         self._list = Table("Charts", [Column("chart", "chart")], "chart", "charts", ["chart"])
-        self._charts = [Chart(id="first"), Chart(id="second")]
+        self._charts = ChartPair()
+        self._trial: Trial | None = None
         self._findings: list[Findings] = []
         self._exhibits: dict[str, Exhibit] = {}
         self._subject: Findings | None = None
@@ -80,7 +58,7 @@ class Reliability(Page):
 
     def body(self) -> ComposeResult:
         yield self.summary
-        yield Horizontal(self._list, Vertical(*self._charts))
+        yield Horizontal(self._list, Vertical(*self._charts.charts))
 
     def inputs(self) -> tuple[Any, ...]:
         return self.session.unordered_knn, self.session.trial
@@ -90,43 +68,41 @@ class Reliability(Page):
         return list(dict.fromkeys([knn.similarity, *(PAPER_SIMILARITIES if knn.centre == "mean" else ())]))
 
     def start(self, ratings: "Ratings") -> None:
-        knn, settings, similarities = self.session.knn, self.session.trial, self._similarities()
-        self._findings, self._exhibits, self._subject, self._thresholds = [], {}, None, {}
+        settings, similarities = self.session.trial, self._similarities()
+        knn = replace(self.session.unordered_knn, seed=settings.seed)
+        self._trial, self._findings, self._exhibits, self._subject, self._thresholds = None, [], {}, None, {}
         self.clear()
         self._draw()
 
-        def stages() -> Iterator[tuple[list["Findings"], str]]:
+        def stages() -> Iterator[Stage]:
             from recsure.evaluation.study import Study
-            from recsure.evaluation.trial import Trial, affordable
+            from recsure.evaluation.trial import quick_trial
 
-            trial = Trial(ratings, affordable(ratings, settings))
+            trial = quick_trial(ratings, settings)
             papers = Study([replace(knn, similarity=each) for each in similarities], "paper").run(trial)
             for run in ([next(papers)], Study([knn], "calibrated").run(trial), papers):
-                yield from ((found, trial.split_in_words) for found in run)
+                yield from ((found, trial) for found in run)
 
         self._take(stages())
 
-    def _take(self, stages: Iterator[tuple[list["Findings"], str]]) -> None:
+    def _take(self, stages: Iterator[Stage]) -> None:
         """Each finished stage is shown before the next begins."""
         known = self._findings
 
-        def work() -> tuple[list["Findings"], str, Sheet] | None:
+        def work() -> tuple[Stage, Sheet] | None:
             from recsure.evaluation.study_views import VIEWS
 
             if (stage := next(stages, None)) is None:
                 return None
             findings = known + stage[0]
-            return (
-                findings,
-                stage[1],
-                self.summary.prepared(VIEWS["summary"](findings).assign(_place=range(len(findings)))),
-            )
+            summary = VIEWS["summary"](findings).assign(_place=range(len(findings)))
+            return (findings, stage[1]), self.summary.prepared(summary)
 
-        def show(stage: tuple[list["Findings"], str, Sheet] | None) -> None:
-            if stage:
-                self._findings = stage[0]
-                self.set_status((stage[1].capitalize(), ""))
-                self.summary.show(stage[2], select=self.summary.selected)
+        def show(done: tuple[Stage, Sheet] | None) -> None:
+            if done:
+                (self._findings, self._trial), sheet = done
+                self.set_status((self._trial.split_in_words.capitalize(), ""))
+                self.summary.show(sheet, select=self.summary.selected)
                 self._choose_subject()
                 self._take(stages)
 
@@ -151,12 +127,8 @@ class Reliability(Page):
 
         def show(made: tuple[dict[str, Exhibit], Sheet]) -> None:
             self._exhibits, self._subject = made[0], subject
-            self._list.show(
-                made[1],
-                f"{subject.similarity} · {subject.measure}",
-                "Too few predictions to study.",
-                self._list.selected,
-            )
+            title = f"{subject.similarity} · {subject.measure}"
+            self._list.show(made[1], title, "Too few predictions to study.", self._list.selected)
             self._draw()
 
         self.tasks.start("charts", work, show)
@@ -173,17 +145,15 @@ class Reliability(Page):
     @on(Table.Moved, "#charts")
     def _draw(self) -> None:
         """The selected chart and, where there is room, the one after it."""
-        names = list(self._exhibits)
-        for offset, chart in enumerate(self._charts):
-            figure = Figure("", "")
-            if self._list.selected in names:
-                exhibit = self._exhibits[names[(names.index(self._list.selected) + offset) % len(names)]]
-                figure = (
-                    exhibit.curve.figure(self._place(exhibit), exhibit.of_share)
-                    if exhibit.curve
-                    else exhibit.still or figure
-                )
-            chart.show(figure)
+        names, chosen = list(self._exhibits), self._list.selected
+        following = (names * 2)[names.index(chosen) :][:2] if chosen in names else []
+        self._charts.show([self._figure(self._exhibits[name]) for name in following])
+
+    def _figure(self, exhibit: Exhibit) -> Figure:
+        if exhibit.curve:
+            return exhibit.curve.figure(self._place(exhibit), exhibit.of_share)
+        assert exhibit.still
+        return exhibit.still
 
     def action_threshold(self, step: int) -> None:
         if (exhibit := self._exhibits.get(self._list.selected)) and exhibit.curve:
@@ -209,9 +179,5 @@ class Reliability(Page):
 
     def command(self) -> list[str]:
         knn = replace(self.session.unordered_knn, similarity="pearson", seed=0)
-        return [
-            "reliability",
-            f"--similarity={','.join(self._similarities())}",
-            *as_options(knn),
-            *as_options(self.session.trial),
-        ]
+        trial = replace(self._trial.settings if self._trial else self.session.trial, at=TrialSettings.at)
+        return ["reliability", f"--similarity={','.join(self._similarities())}", *as_options(knn), *as_options(trial)]

@@ -1,0 +1,61 @@
+"""Held-out predictions, each with its error and with everything that a study sets against that error."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from recsure import work
+from recsure.arrays import Array, joined
+from recsure.evaluation.trial import Fold
+from recsure.neighbours.evidence import Evidence
+from recsure.reliability.framework import Factor, Measure
+from recsure.reliability.predictor import Predictor
+
+LEVELS = (0.5, 0.7, 0.8)  # a factor that another one weights is also studied where that one is this high
+
+
+@dataclass(frozen=True)
+class Probe:
+    predictor: Predictor
+    measures: Sequence[Measure]
+    fold: Fold
+
+    def tables(self, doing: str) -> list[pd.DataFrame]:
+        """For each measure, a row per test rating. What is studied has the prefix `of `."""
+        blocks = work.map_blocks(Probe._block, self, self.fold.train.blocks(self.fold.users), doing)
+        return [pd.DataFrame(joined(parts)) for parts in zip(*blocks, strict=True)]
+
+    def _block(self, users: Array) -> list[Mapping[str, Array]]:
+        test = self.fold.test.take(users)
+        evidence = self.predictor.evidence(self.fold.train.profiles(users), test)
+        errors = {
+            "rating": test.value,
+            "error": np.abs(self.predictor.predictions(evidence) - test.value),
+            "baseline_error": np.abs(self.fold.baseline_estimates(users, test) - test.value),
+        }
+        return [errors | {f"of {name}": each for name, each in _studied(m, evidence).items()} for m in self.measures]
+
+
+def directions(measure: Measure) -> dict[str, bool]:
+    """Everything that is studied, and whether more of it should mean a smaller error."""
+    found = {"reliability": True, "raters": True}
+    for factor in measure.factors:
+        found |= dict.fromkeys([factor.name, *(name for name, _ in _subsets(factor))], factor.positive)
+    return found
+
+
+def _subsets(factor: Factor) -> Iterator[tuple[str, float]]:
+    for level in LEVELS if isinstance(factor.importance, str) else ():
+        yield f"{factor.name} ({factor.importance} ≥ {level})", level
+
+
+def _studied(measure: Measure, evidence: Evidence) -> dict[str, Array]:
+    values = measure.values(evidence)
+    partials = measure.partials(evidence, values)
+    found = {"raters": evidence.raters, **values, "reliability": measure.combined(partials, evidence)}
+    for factor in measure.factors:
+        for name, level in _subsets(factor):
+            found[name] = np.where(partials[str(factor.importance)] >= level, values[factor.name], np.nan)
+    return found

@@ -1,0 +1,37 @@
+"""What a command says on standard error: notes, and on a terminal one line of progress."""
+
+import sys
+import time
+
+import click
+
+from recsure_tui.text import clean
+
+WIPE_LINE = "\r\x1b[K"
+
+
+def wipe_progress() -> None:
+    click.echo(WIPE_LINE * sys.stderr.isatty(), nl=False, err=True)
+
+
+def say(message: str) -> None:
+    wipe_progress()
+    click.echo(clean(message), err=True)
+
+
+class Console:
+    """Says each note once, and shows no share of work that is over in a moment."""
+
+    def __init__(self) -> None:
+        self._next_share_at, self._said = time.monotonic() + 0.3, set[str]()
+
+    def note(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            say(message)
+
+    def progress(self, doing: str, share: float | None) -> None:
+        if sys.stderr.isatty() and (share is None or time.monotonic() > self._next_share_at):
+            self._next_share_at = max(self._next_share_at, time.monotonic() + 0.1)
+            ending = "…" if share is None else f": {share:.0%}"
+            click.echo(f"{WIPE_LINE}{clean(doing)[:70]}{ending}", nl=False, err=True)

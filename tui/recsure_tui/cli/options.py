@@ -1,0 +1,52 @@
+"""Options, made from the engine's settings."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import click
+
+import recsure
+from recsure.neighbours.settings import KnnSettings
+from recsure.settings import Setting, Settings, shown, spelled
+from recsure_tui.formats import FORMATS
+
+MOST_THREADS = 256
+PATH = click.Path(readable=False)  # for shell completion only: reading has its own messages
+
+with_version = click.version_option(recsure.__version__, message="recsure %(version)s")
+
+
+def options_of(group: type[Settings], without: Collection[str] = ()) -> list[click.Parameter]:
+    """Values stay text here; the settings parse and check them, as they do for forms and SPECs."""
+    return [_option(name, setting) for name, setting in group.declared().items() if name not in (*without, "seed")]
+
+
+def neighbour_options(*without: str) -> list[click.Parameter]:
+    """kNN's, for a command that recommends nothing."""
+    return options_of(KnnSettings, without=("sort", "min_reliability", *without))
+
+
+def _option(name: str, setting: Setting) -> click.Option:
+    names = [f"--{spelled(name)}", *(["-k"] if name == "k" else [])]
+    if setting.default is False:
+        return click.Option(names, is_flag=True, default=None, help=setting.help)
+    help = setting.help + (f" [default: {shown(setting.default)}]" if setting.default else "")
+    if setting.choices:
+        return click.Option(names, type=click.Choice(setting.choices, case_sensitive=False), help=help)
+    return click.Option(names, type=PATH if setting.metavar == "FILE" else None, metavar=setting.metavar, help=help)
+
+
+def common_options() -> list[click.Parameter]:
+    return [
+        click.Option(
+            ["--seed"], type=click.IntRange(0, 2**53), metavar="N", help="Seed of everything random. [default: 0]"
+        ),
+        click.Option(["--threads"], type=click.IntRange(1, MOST_THREADS), metavar="N", help="[default: every core]"),
+        click.Option(["--scheduler"], metavar="ADDRESS", help="Run on the Dask cluster at this address."),
+        click.Option(
+            ["--format"],
+            type=click.Choice(FORMATS, case_sensitive=False),
+            help="[default: table, or what the -o file's name ends in]",
+        ),
+        click.Option(["-o", "--output"], type=click.Path(path_type=Path), metavar="FILE", help="Write to a file."),
+    ]
