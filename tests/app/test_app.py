@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import shlex
 import threading
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from rich.cells import cell_len
 import recsure
 from driving import Driver, running
 from naive import random_frame
+from recsure import work
+from recsure.evaluation.settings import TrialSettings
+from recsure.neighbours.settings import KnnSettings
 from recsure_tui.app import RecsureApp
 from recsure_tui.session import Session
 
@@ -74,6 +78,35 @@ async def test_a_threshold_shows_what_it_buys_and_goes_to_explore(films):
         point = curve[curve.threshold == app.session.knn.min_reliability].iloc[0]
         assert f"keeps {point.share:.0%} of predictions, MAE {point.mae:.2f}" in shown
         assert app.page.panels.recommended.sheet.frame.reliability.min() >= point.threshold
+
+
+async def test_the_commands_of_reliability_and_data_give_what_they_show(cli):
+    settings = {"knn": KnnSettings(k=7, shrink=5), "trial": TrialSettings(seed=3, sample_users=90)}
+    async with running("sample:films", (200, 60), **settings) as app:
+        await app.press("3")
+        shown = app.text
+        await app.press("y", "escape")
+        study = shlex.split(app.app.clipboard)[1:]
+        await app.press("4", "y")
+    rows = cli("", *study, "--format", "csv").rows
+    paper = rows[0]
+    assert f"{float(paper['spearman']):.3f}" in shown
+    assert "--k=7" in app.app.clipboard
+    assert "Findings" in cli("", *shlex.split(app.app.clipboard)[1:]).out
+
+
+async def test_a_hidden_page_waits_for_the_page_in_view():
+    gate, done = threading.Event(), []
+    async with running() as app:
+        hidden = app.page
+        await app.press("4")
+        app.page.tasks.start("held", lambda: gate.wait(60), lambda _: done.append("in view"))
+        hidden.tasks.start("waiting", work.checkpoint, lambda _: done.append("hidden"))
+        await app.pilot.pause(0.2)
+        assert not done
+        gate.set()
+        await app.until(lambda: len(done) == 2)
+    assert sorted(done) == ["hidden", "in view"]
 
 
 async def test_every_chart_has_axes_and_a_sentence():

@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import recsure
-from recsure import work
+from recsure import machine, work
 from recsure.errors import CancelledError
-from recsure.machine import require_memory
 from recsure.top import top_rows
 
 
@@ -31,7 +30,7 @@ def test_cancelling_stops_within_a_few_blocks(threads):
 
 def test_work_that_cannot_fit_is_refused_with_the_estimate():
     with pytest.raises(recsure.InputError, match=r"would need about 1,048,576\.0 GiB"):
-        require_memory(2**50, "this")
+        machine.require_memory(2**50, "this")
 
 
 @given(
@@ -45,3 +44,29 @@ def test_the_top_equals_a_full_sort(entries, n):
         (j for j in range(len(ids)) if first[j] > -np.inf), key=lambda j: (-round(first[j], 9), -second[j], ids[j])
     )
     assert list(top_rows(np.array([0, len(ids)]), ids, n, first, second)[0]) == [*expected, *[-1] * n][:n]
+
+
+@pytest.mark.parametrize(
+    "own, limit_file", [("0::/jobs/7", "jobs/memory.max"), ("4:memory:/jobs/7", "memory/jobs/7/memory.limit_in_bytes")]
+)
+def test_a_containers_memory_limit_counts(own, limit_file, tmp_path, monkeypatch):
+    files = {"own": f"5:cpu,cpuacct:/\n{own}\n", "jobs/7/memory.max": "max\n", limit_file: "1000\n"}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(machine, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(machine, "GROUPS", tmp_path)
+    with pytest.raises(recsure.InputError, match=r"0\.0 GiB are free"):
+        machine.require_memory(2**28, "this")
+    (tmp_path / limit_file).unlink()
+    assert machine.free_memory() > 2**28
+
+
+def test_a_job_waits_while_it_must_and_can_be_cancelled_meanwhile():
+    events, answers = [], iter([True, True, False])
+    with work.Job(1, must_wait=lambda: events.append("asked") or next(answers)).running():
+        list(work.map_blocks(list.append, events, ["block"]))
+    assert events == ["asked"] * 3 + ["block"]
+    job = work.Job(must_wait=lambda: job.cancel() or True)
+    with job.running(), pytest.raises(CancelledError):
+        work.checkpoint()

@@ -224,6 +224,14 @@ def test_titles_are_found_beside_the_ratings(name, beside, text, write):
         assert ratings.titles.to_pylist() == [None, None, '"[REC]", é']
 
 
+@pytest.mark.parametrize("header", ["", "userId,movieId,rating\n"])
+def test_films_do_not_lend_their_titles_to_users_when_the_two_are_swapped(header, write):
+    write("movieId,title\n1,Alien\n2,Brazil\n", "movies.csv")
+    path = write(header + "1,1,5\n1,2,3\n2,1,1\n", "ratings.csv")
+    assert recsure.load(path, columns="1,2,3").titles.to_pylist() == ["Alien", "Brazil"]
+    assert recsure.load(path, columns="2,1,3").titles is None
+
+
 def test_the_minimums_hold_for_all_who_remain(films):
     thinned = recsure.load("sample:films", min_user_ratings=40, min_item_ratings=30)
     frame = films.to_frame()

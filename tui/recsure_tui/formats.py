@@ -95,11 +95,13 @@ def aligned(frames: Frames) -> Iterator[str]:
 
 
 def _for_reading(value: Any) -> str:
-    return "" if is_missing(value) else f"{value:.3f}" if isinstance(value, float) else clean(str(value))
+    return "" if is_missing(value) else f"{value:z.3f}" if isinstance(value, float) else clean(str(value))
 
 
 def _rounded(column: "Series", show: Callable[[Any], str]) -> "Array":
-    return _each_distinct(column.round(3) if column.dtype.kind == "f" else column, show)
+    if column.dtype.kind == "f":  # fewer values to show; but NumPy's rounding is not exact near a half
+        column = column.round(3).where((column.abs() < 1e6) & ((column * 1000 % 1 - 0.5).abs() > 1e-6), column)
+    return _each_distinct(column, show)
 
 
 def _in_full(column: "Series", show: Callable[[Any], str]) -> "Array":

@@ -19,7 +19,7 @@ def greatest_variance(scale: Scale) -> float:
 def gamma(v_median: float, scale: Scale) -> float:
     """The exponent that gives the median variance a partial reliability of one half."""
     share = v_median / greatest_variance(scale)
-    return math.log(0.5) / math.log1p(-share) if 0 < share < 1 else 1.0
+    return math.log(0.5) / math.log1p(-max(share, 1e-100)) if 0 < share < 1 else 1.0
 
 
 def _agreement(variance: Array, median: float, evidence: Evidence) -> Array:
