@@ -117,6 +117,7 @@ def through_screens(data: str) -> Iterator[tuple[str, str]]:
 
 if __name__ == "__main__":
     scratch, shapes = Path(sys.argv[1]), sys.argv[2:] or ["paper", *SHAPES]
+    scratch.mkdir(parents=True, exist_ok=True)
     table: dict[str, dict[str, str]] = {}
     with recsure.Job(on_note=lambda note: None).running():
         for name in shapes:
