@@ -1,7 +1,7 @@
 """Whole-vector arithmetic inside kernels.
 
 Numba vectorises a loop over a short row poorly: it cannot know the length, nor that rows never overlap. These take
-the length from a type instead, and hand LLVM the row as one vector. Rows are contiguous.
+the length from a type instead, and hand LLVM vectors. Rows are contiguous.
 """
 
 from typing import Any
@@ -26,6 +26,12 @@ def _row(context: Any, builder: Any, kind: Any, array: Any, length: int) -> Any:
     return builder.bitcast(context.make_array(kind)(context, builder, array).data, vector.as_pointer())
 
 
+def _parts(context: Any, builder: Any, width: Any, *typed_rows: tuple[Any, Any]) -> list[list[Any]]:
+    """For each run of LANES values, a pointer into each row. Whole rows would not fit into the registers."""
+    rows = [_row(context, builder, kind, array, LANES) for kind, array in typed_rows]
+    return [[builder.gep(row, [ir.IntType(32)(part)]) for row in rows] for part in range(len(width))]
+
+
 def _splat(builder: Any, value: Any, length: int) -> Any:
     single = builder.insert_element(ir.VectorType(value.type, length)(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), length)(None))
@@ -36,10 +42,9 @@ def dot(typing: Any, a: Any, b: Any, width: Any) -> Any:
     """a · b, for rows of float32."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rows = [_row(context, builder, kind, row, LANES) for kind, row in zip((a, b), arguments, strict=False)]
-        total = rows[0].type.pointee(None)
-        for part in range(len(width)):
-            x, y = (builder.load(builder.gep(row, [ir.IntType(32)(part)]), align=4) for row in rows)
+        total = ir.VectorType(ir.FloatType(), LANES)(None)
+        for parts in _parts(context, builder, width, (a, arguments[0]), (b, arguments[1])):
+            x, y = (builder.load(part, align=4) for part in parts)
             total = builder.fadd(total, builder.fmul(x, y, flags=["fast"]), flags=["fast"])
         kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), total.type])
         reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f32")
@@ -53,16 +58,13 @@ def blend(typing: Any, keep: Any, target: Any, factor: Any, source: Any, width: 
     """target = keep · target + factor · source, for rows of float32."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        length = LANES * len(width)
-        rows = (
-            _row(context, builder, target, arguments[1], length),
-            _row(context, builder, source, arguments[3], length),
-        )
-        terms = [
-            builder.fmul(_splat(builder, scale, length), builder.load(row, align=4), flags=["fast"])
-            for scale, row in zip(arguments[0::2], rows, strict=False)
-        ]
-        builder.store(builder.fadd(*terms, flags=["fast"]), rows[0], align=4)
+        scales = [_splat(builder, scale, LANES) for scale in arguments[0:4:2]]
+        for parts in _parts(context, builder, width, (target, arguments[1]), (source, arguments[3])):
+            terms = [
+                builder.fmul(scale, builder.load(part, align=4), flags=["fast"])
+                for scale, part in zip(scales, parts, strict=True)
+            ]
+            builder.store(builder.fadd(*terms, flags=["fast"]), parts[0], align=4)
 
     return types.void(types.float32, target, types.float32, source, width), generate
 
@@ -102,3 +104,17 @@ def add_products(typing: Any, rows: Any, row: Any, a: Any, b: Any) -> Any:
         builder.store(builder.fadd(before, builder.fmul(left, right)), place, align=8)
 
     return types.void(rows, types.int64, types.float64, types.float64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing: Any, row: Any, width: Any) -> Any:
+    """Start to bring a row of float32 into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        whole, address = ir.IntType(32), ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [address, whole, whole, whole])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for (part,) in _parts(context, builder, width, (row, arguments[0]))[::2]:  # two share a cache line
+            builder.call(fetch, [builder.bitcast(part, address), whole(0), whole(3), whole(1)])
+
+    return types.void(row, width), generate

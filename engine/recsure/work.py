@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -111,8 +111,13 @@ def _reported(results: Iterator[Result], count: int, doing: str = "") -> Iterato
 
 
 def _pooled(function: Callable[[Block], Result], blocks: Sequence[Block]) -> Iterator[Result]:
+    return map(function, blocks) if len(blocks) == 1 else map_ahead(function, blocks)
+
+
+def map_ahead(function: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
+    """This machine's threads prepare the next few results while the caller uses one."""
     job = current()
-    if job.threads == 1 or len(blocks) == 1:
+    if job.threads == 1:
         yield from map(function, blocks)
         return
 
@@ -129,7 +134,7 @@ def _pooled(function: Callable[[Block], Result], blocks: Sequence[Block]) -> Ite
 
 
 def in_order(
-    submit: Callable[[Block], Any], result: Callable[[Any], Result], blocks: Sequence[Block], most_ahead: int
+    submit: Callable[[Block], Any], result: Callable[[Any], Result], blocks: Iterable[Block], most_ahead: int
 ) -> Iterator[Result]:
     ahead: deque[Any] = deque()
     for block in blocks:

@@ -16,10 +16,11 @@ from recsure.recommenders.base import Builtin, Scorer, Seeded
 from recsure.recommenders.chance import below, stream
 from recsure.recommenders.dense import factor_rows
 from recsure.settings import number, whole
-from recsure.vectors import Width, blend, dot, width_of
+from recsure.vectors import Width, blend, dot, prefetch, width_of
 
 VISIT = 16  # steps on one user before the next is drawn: their vector and their items stay in the cache
 BLOCK_STEPS = 500_000
+AHEAD = 4  # an item's factors are fetched this many steps before they are needed
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class BprSettings(Seeded):
 
 
 class Bpr(Builtin[BprSettings], Scorer):
-    """The steps run in one fixed order, on one thread, so a seed always gives the same model."""
+    """The steps run in one fixed order, on one thread, so a seed always gives the same model. Others draw them."""
 
     name, settings_type = "bpr", BprSettings
 
@@ -48,11 +49,18 @@ class Bpr(Builtin[BprSettings], Scorer):
         rates = np.array([settings.rate, settings.reg, settings.bias_reg], np.float32)
         steps = settings.iterations * len(ratings) if len(learners) else 0
         visit = min(VISIT, 1 + len(ratings) // 10_000)
-        for done in range(0, steps, BLOCK_STEPS):
+        starts = range(0, steps, BLOCK_STEPS)
+        sizes = (-(-min(BLOCK_STEPS, steps - done) // visit) for done in starts)
+        plans = ((random.choice(learners, size), int(random.integers(2**62))) for size in sizes)
+
+        def drawn(plan: tuple[Array, int]) -> Array:
+            triples = np.empty((len(plan[0]), visit, 3), np.uint32)
+            _draw(rated.arrays, offered, *plan, np.zeros(rated.width, bool), triples)
+            return triples.reshape(-1, 3)
+
+        for done, triples in zip(starts, work.map_ahead(drawn, plans), strict=True):
             work.progress("Fitting bpr", done / steps)
-            visits = random.choice(learners, -(-min(BLOCK_STEPS, steps - done) // visit))
-            seed, room = int(random.integers(2**62)), (np.zeros(rated.width, bool), factor_rows(1, settings.factors))
-            _descend(rated.arrays, offered, visits, visit, seed, rates, users, items, bias, room, width_of(users))
+            _descend(triples, rates, users, items, bias, factor_rows(1, settings.factors)[0], width_of(users))
         if not np.isfinite(users).all():
             raise InputError(f"{self!r} diverged: lower its rate or its regularisation")
         self.user_factors, self.item_factors, self.bias = users, items, bias
@@ -68,32 +76,43 @@ class Bpr(Builtin[BprSettings], Scorer):
 
 
 @kernel
-def _descend(
-    rated: Arrays, offered: Array, visits: Array, visit: int, seed: int, rates: Array,
-    users: Array, items: Array, bias: Array, room: tuple[Array, Array], width: Width,
-) -> None:  # fmt: skip
-    """Each step moves a rated item above an unrated one."""
-    is_rated, difference = room[0], room[1][0]
-    one, rate, state = np.float32(1), rates[0], stream(seed, 0)
-    keep, keep_bias = one - rate * rates[1], one - rate * rates[2]
-    keep_negative = one - rate * rates[1] / np.float32(10)
-    for user in visits:
-        own, x = rated[1][rated[0][user] : rated[0][user + 1]], users[user]
+def _draw(rated: Arrays, offered: Array, visits: Array, seed: int, is_rated: Array, triples: Array) -> None:
+    """For each step of each visit: the user, an item that they rated, and one that they did not."""
+    state = stream(seed, 0)
+    for visit in range(len(visits)):
+        user, steps = visits[visit], triples[visit]
+        own = rated[1][rated[0][user] : rated[0][user + 1]]
         for item in own:
             is_rated[item] = True
-        for _ in range(visit):
+        for turn in range(len(steps)):
             state, drawn = below(state, len(own))
             liked = other = own[drawn]
             while is_rated[other]:
                 state, drawn = below(state, len(offered))
                 other = offered[drawn]
-            above, beneath = items[liked], items[other]
-            blend(0, difference, 1, above, width)
-            blend(1, difference, -1, beneath, width)
-            push = rate / (one + np.exp(bias[liked] - bias[other] + dot(x, difference, width)))
-            bias[liked], bias[other] = keep_bias * bias[liked] + push, keep_bias * bias[other] - push
-            blend(keep, above, push, x, width)
-            blend(keep_negative, beneath, -push, x, width)
-            blend(keep, x, push, difference, width)
+            steps[turn, 0], steps[turn, 1], steps[turn, 2] = user, liked, other
         for item in own:
             is_rated[item] = False
+
+
+@kernel
+def _descend(
+    triples: Array, rates: Array, users: Array, items: Array, bias: Array, difference: Array, width: Width
+) -> None:
+    """Each step moves the rated item above the unrated one."""
+    one, rate = np.float32(1), rates[0]
+    keep, keep_bias = one - rate * rates[1], one - rate * rates[2]
+    keep_negative = one - rate * rates[1] / np.float32(10)
+    for turn in range(len(triples)):
+        if turn + AHEAD < len(triples):
+            prefetch(items[triples[turn + AHEAD, 1]], width)
+            prefetch(items[triples[turn + AHEAD, 2]], width)
+        liked, other = triples[turn, 1], triples[turn, 2]
+        x, above, beneath = users[triples[turn, 0]], items[liked], items[other]
+        blend(0, difference, 1, above, width)
+        blend(1, difference, -1, beneath, width)
+        push = rate / (one + np.exp(bias[liked] - bias[other] + dot(x, difference, width)))
+        bias[liked], bias[other] = keep_bias * bias[liked] + push, keep_bias * bias[other] - push
+        blend(keep, above, push, x, width)
+        blend(keep_negative, beneath, -push, x, width)
+        blend(keep, x, push, difference, width)
