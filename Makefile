@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PEERS_PYTHON ?= python3.14
 BIN := .venv/bin
 
 .PHONY: run test lint wheel screenshots benchmark
@@ -31,11 +32,12 @@ benchmark: .venv/.app .venv-peers/.ready
 	$(BIN)/python benchmarks/run.py $(DATA) .venv-peers
 
 .venv-peers/.ready: benchmarks/peers.txt
-	$(PYTHON) -m venv .venv-peers
+	$(PEERS_PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet -r benchmarks/peers.txt
 	touch $@
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("recsure needs Python 3.15 or later, and $(PYTHON) is %d.%d. Name another: make $(MAKECMDGOALS) PYTHON=python3.15" % sys.version_info[:2])'
 	$(PYTHON) -m venv .venv
 
 .venv/.app: pyproject.toml $(wildcard sample_data/*/*) | $(BIN)/python

@@ -9,9 +9,9 @@ import pandas as pd
 from timing import THREADS, Job, main
 
 import recsure
-from recsure import work
+from recsure._runtime import work
 from recsure.evaluation.metrics import per_user
-from recsure.recommenders.spec import recommender
+from recsure.models.spec import recommender
 
 Timed = Callable[[], Any]
 

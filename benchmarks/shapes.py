@@ -17,9 +17,9 @@ import screens
 from timing import peak_megabytes
 
 import recsure
-from recsure.neighbours.settings import SIMILARITIES
-from recsure.recommenders.spec import RECOMMENDERS
-from recsure_tui import formats
+from recsure.models.knn.settings import SIMILARITIES
+from recsure.models.spec import RECOMMENDERS
+from recsure.reporting import formats
 
 SAMPLE = 1000  # users who are scored; every model still trains on all
 

@@ -1,58 +1,45 @@
 """recsure: how far a recommender can be trusted.
 
-Names load on first use, so that the app can paint, and `--help` can answer, before NumPy and Numba are imported.
+The imports are lazy, so that the app can paint before NumPy and Numba are loaded.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from recsure.cluster import Cluster as Cluster
-    from recsure.data.profiles import Profiles as Profiles
-    from recsure.data.ratings import Ratings as Ratings
-    from recsure.data.reading.load import load as load
-    from recsure.errors import InputError as InputError
-    from recsure.evaluation.compare import compare as compare
-    from recsure.evaluation.runs import audit as audit
-    from recsure.evaluation.study import study as study
-    from recsure.evaluation.tuning import tune as tune
-    from recsure.inspection import inspect as inspect
-    from recsure.neighbours.evidence import Evidence as Evidence
-    from recsure.recommenders.base import Recommender as Recommender
-    from recsure.recommenders.base import Scorer as Scorer
-    from recsure.recommenders.knn import UserKNN as UserKNN
-    from recsure.reliability.framework import Factor as Factor
-    from recsure.reliability.framework import Measure as Measure
-    from recsure.work import Job as Job
+from recsure import errors
+lazy from recsure._runtime.cluster import Cluster
+lazy from recsure._runtime.work import Job
+lazy from recsure.data.options import ReadOptions
+lazy from recsure.data.profiles import Profiles
+lazy from recsure.data.ratings import Ratings
+lazy from recsure.errors import InputError
+lazy from recsure.evaluation.experiment import compare
+lazy from recsure.evaluation.inspection import inspect
+lazy from recsure.evaluation.runs import audit
+lazy from recsure.evaluation.studies import study
+lazy from recsure.evaluation.tuning import tune
+lazy from recsure.io.load import load
+lazy from recsure.models.base import Recommender, Scorer
+lazy from recsure.pipeline import UserKNN
+lazy from recsure.uncertainty.evidence import Evidence
+lazy from recsure.uncertainty.factors import Factor, Measure
 
 __version__ = "0.1.0"
-
-_HOMES = {
-    "Cluster": "cluster",
-    "Evidence": "neighbours.evidence",
-    "Factor": "reliability.framework",
-    "InputError": "errors",
-    "Job": "work",
-    "Measure": "reliability.framework",
-    "Profiles": "data.profiles",
-    "Ratings": "data.ratings",
-    "Recommender": "recommenders.base",
-    "Scorer": "recommenders.base",
-    "UserKNN": "recommenders.knn",
-    "audit": "evaluation.runs",
-    "compare": "evaluation.compare",
-    "inspect": "inspection",
-    "load": "data.reading.load",
-    "study": "evaluation.study",
-    "tune": "evaluation.tuning",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'recsure' has no attribute {name!r}")
-    return getattr(import_module(f"recsure.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return [*_HOMES, "__version__"]
+__all__ = [
+    "Cluster",
+    "Evidence",
+    "Factor",
+    "InputError",
+    "Job",
+    "Measure",
+    "Profiles",
+    "Ratings",
+    "ReadOptions",
+    "Recommender",
+    "Scorer",
+    "UserKNN",
+    "audit",
+    "compare",
+    "errors",
+    "inspect",
+    "load",
+    "study",
+    "tune",
+]

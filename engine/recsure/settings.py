@@ -1,13 +1,13 @@
 """Typed settings, declared once. Options, form fields and SPEC parameters are all made from the declaration."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 from recsure.errors import InputError
 
-Parser = Callable[[Any], Any]
+type Parser = Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,17 @@ class Setting:
     choices: tuple[str, ...] = ()
     metavar: str = "TEXT"
 
+    def checked(self, name: str, value: Any) -> Any:
+        """The typed value, or an error that names the setting."""
+        try:
+            return self.parse(value)
+        except ValueError, TypeError, OverflowError:
+            raise InputError(f"`{name}=` must be {self.expected}, not {value!r}") from None
+
 
 def setting(default: Any, help: str, parse: Parser, expected: str, **details: Any) -> Any:
-    return field(default=default, metadata={"setting": Setting(default, help, parse, expected, **details)})
+    """Declare a setting in a Settings class. An instance has the typed value under the same name."""
+    return Setting(default, help, parse, expected, **details)
 
 
 def text(default: str | None, help: str, metavar: str = "TEXT") -> Any:
@@ -61,7 +69,8 @@ def number(
 
     def parse(value: Any) -> float:
         x = float(value)
-        if not (math.isfinite(x) and (low < x < high if strict else low <= x <= high)):
+        is_inside = low < x < high if strict else low <= x <= high
+        if not (math.isfinite(x) and is_inside):
             raise ValueError
         return x
 
@@ -82,55 +91,72 @@ def listed(value: Any) -> list[Any]:
 
 
 def spelled(name: str) -> str:
+    """A setting's name as one types it in an option, a SPEC or a form."""
     return name.replace("_", "-")
 
 
 def shown(value: Any) -> str:
     """A setting's value as one would type it."""
-    if isinstance(value, tuple):
-        return ",".join(map(shown, value))
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "" if value is None else str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return str(value).removesuffix(".0")
+        case tuple():
+            return ",".join(map(shown, value))
+    return str(value)
 
 
-@dataclass(frozen=True)
 class Settings:
-    """A frozen group of settings that checks its values."""
+    """An immutable group of checked, typed values. `given` holds those that were set; the rest are defaults."""
 
-    def __post_init__(self) -> None:
-        for name, declared in self.declared().items():
-            value = getattr(self, name)
-            if value is None and declared.default is None:
-                continue
-            try:
-                object.__setattr__(self, name, declared.parse(value))
-            except (ValueError, TypeError, OverflowError):
-                raise InputError(f"{spelled(name)} must be {declared.expected}, not {value!r}") from None
+    declared: ClassVar[Mapping[str, Setting]] = {}
+    given: Mapping[str, Any]
 
-    @classmethod
-    def declared(cls) -> dict[str, Setting]:
-        return {each.name: each.metadata["setting"] for each in fields(cls)}
+    def __init_subclass__(cls) -> None:
+        cls.declared = {**cls.declared, **{name: each for name, each in vars(cls).items() if isinstance(each, Setting)}}
 
-    @classmethod
-    def of(cls, **values: Any) -> Self:
-        """Build from typed or Python values. None means the default, and an unknown name is refused."""
-        names = cls.declared()
-        if unknown := sorted(values.keys() - names.keys()):
-            valid = ", ".join(map(spelled, names)) or "none"
-            raise InputError(f"unknown parameter {spelled(unknown[0])!r}; the parameters are: {valid}")
-        return cls(**{name: value for name, value in values.items() if value is not None})
+    def __init__(self, **values: Any) -> None:
+        """Take typed text or Python values. None means the default, and an unknown name is refused."""
+        if unknown := sorted(values.keys() - self.declared.keys()):
+            valid = ", ".join(f"`{name}=`" for name in self.declared) or "none"
+            raise InputError(f"unknown parameter {unknown[0]!r}; the parameters are: {valid}")
+        vars(self)["given"] = {
+            name: each.checked(name, values[name])
+            for name, each in self.declared.items()
+            if values.get(name) is not None
+        }
+        vars(self).update(self.defaults(), **self.given)
+        self.check()
 
-    def changed(self, **values: Any) -> Self:
-        return self.of(**self.values() | values)
-
-    def values(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.declared()}
-
-    def changes(self) -> dict[str, Any]:
-        """The values that differ from the defaults."""
-        usual = self.defaults()
-        return {name: value for name, value in self.values().items() if value != usual[name]}
+    def check(self) -> None:
+        """Refuse values that do not go together."""
 
     def defaults(self) -> dict[str, Any]:
-        return {name: declared.default for name, declared in self.declared().items()}
+        return {name: each.default for name, each in self.declared.items()}
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.declared}
+
+    def changes(self) -> dict[str, Any]:
+        """The given values that differ from the defaults."""
+        usual = self.defaults()
+        return {name: value for name, value in self.given.items() if value != usual[name]}
+
+    def changed(self, **values: Any) -> Self:
+        """A copy with these values. None goes back to the default."""
+        return type(self)(**{**self.given, **values})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("settings are immutable: call changed()")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other.values() == self.values()
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.values().values()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.given.items())})"

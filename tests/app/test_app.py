@@ -13,9 +13,9 @@ from rich.cells import cell_len
 import recsure
 from driving import Driver, running
 from naive import random_frame
-from recsure import work
-from recsure.evaluation.settings import TrialSettings
-from recsure.neighbours.settings import KnnSettings
+from recsure._runtime import work
+from recsure.evaluation.protocol import Protocol
+from recsure.models.knn.settings import KnnSettings
 from recsure_tui.app import RecsureApp
 from recsure_tui.session import Session
 
@@ -81,7 +81,7 @@ async def test_a_threshold_shows_what_it_buys_and_goes_to_explore(films):
 
 
 async def test_the_commands_of_reliability_and_data_give_what_they_show(cli):
-    settings = {"knn": KnnSettings(k=7, shrink=5), "trial": TrialSettings(seed=3, sample_users=90)}
+    settings = {"knn": KnnSettings(k=7, shrink=5), "trial": Protocol(seed=3, sample_users=90)}
     async with running("sample:films", (200, 60), **settings) as app:
         await app.press("3")
         shown = app.text

@@ -5,8 +5,8 @@ import pytest
 
 import recsure
 from driving import running
-from recsure.evaluation.settings import TrialSettings
-from recsure.recommenders.wary import Wary
+from recsure.evaluation.protocol import Protocol
+from recsure.models.wary import Wary
 
 
 def rows(app):
@@ -59,7 +59,7 @@ async def test_a_run_from_a_file(write):
         write("user,item,rating\nu1,i3,5\nu1,i6,1\n"),
         write("user,item,rank\nu1,new,1\nu1,i3,2\nu1,i6,3\n", "run.csv"),
     )
-    async with running(trial=TrialSettings(test=test)) as app:
+    async with running(trial=Protocol(test=test)) as app:
         await app.press("2", "a", "end", "enter", "down")
         await app.type(run, "enter", "G")
         assert rows(app).mrr.iloc[-1] == pytest.approx(0.5)

@@ -7,7 +7,7 @@ import pytest
 
 import recsure
 from driving import running
-from recsure.neighbours.settings import KnnSettings
+from recsure.models.knn.settings import KnnSettings
 from recsure_tui.screens.explore.panels import UserPanels
 
 EXAMPLE = KnnSettings(k=3, shrink=0)
@@ -166,7 +166,7 @@ async def test_export_asks_before_overwriting_and_spares_the_input(write, tmp_pa
 
 
 async def test_the_command_gives_what_the_screen_shows(cli):
-    async with running("sample:films", (160, 40), knn=KnnSettings.of(preset="paper", k=200, sort="prediction")) as app:
+    async with running("sample:films", (160, 40), knn=KnnSettings(preset="paper", k=200, sort="prediction")) as app:
         await app.calibrated()
         shown = app.page.panels.recommended.sheet.frame[:10]
         assert "80% range" in app.text

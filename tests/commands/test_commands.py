@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import recsure
-from recsure_tui import files, formats
+from recsure.reporting import files, formats
 
 RECSURE = [sys.executable, "-m", "recsure_tui"]
 ODD = "user,item,rating\n" + "".join(

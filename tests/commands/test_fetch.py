@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import recsure
-from recsure.data import fetch
+from recsure.io import fetch
 
 
 @pytest.fixture

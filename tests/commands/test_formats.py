@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recsure_tui import formats
+from recsure.reporting import formats
 
 NUMBERS = st.floats(allow_infinity=False) | st.integers(-(10**5), 10**5).map(lambda n: n / 2000)
 TEXTS = st.none() | st.text('ab ,"|千é', min_size=1)

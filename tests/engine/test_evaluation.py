@@ -7,16 +7,16 @@ from pandas.testing import assert_frame_equal
 
 import recsure
 from naive import Naive, NaiveBaseline, random_frame
-from recsure.evaluation.compare import Comparison, Interrupted
+from recsure.evaluation.experiment import Comparison, Interrupted
+from recsure.evaluation.folds import Split
 from recsure.evaluation.mistakes import Mistakes
-from recsure.evaluation.outcome import winners
-from recsure.evaluation.settings import TrialSettings
-from recsure.evaluation.trial import Trial
-from recsure.neighbours.search import Search
+from recsure.evaluation.protocol import Protocol
+from recsure.evaluation.results import winners
+from recsure.models.knn.search import Search
 
 
 def trial(ratings, **settings):
-    return Trial(ratings, TrialSettings(**settings))
+    return Split(ratings, Protocol(**settings))
 
 
 @pytest.mark.parametrize("split", ["random", "per-user"])
@@ -74,7 +74,7 @@ def test_rows_follow_the_request_and_state_the_protocol(films):
 def test_pairs_in_both_sets_leave_training_and_the_scale_covers_both(notes):
     frame = random_frame()
     test = pd.concat([frame[:30], pd.DataFrame({"user": ["new"], "item": ["0"], "rating": [6.0]})])
-    both = Trial(recsure.load(frame), TrialSettings(test="test"), test)
+    both = Split(recsure.load(frame), Protocol(test="test"), test)
     assert "30 pairs" in notes[-1]
     assert len(both.fold(0).train) == len(frame) - 30
     assert str(both.ratings.scale) == "1:6"
@@ -82,7 +82,7 @@ def test_pairs_in_both_sets_leave_training_and_the_scale_covers_both(notes):
 
 def test_counts_are_converted_over_training_and_test_together():
     train = recsure.load(pd.DataFrame({"user": "a", "item": ["x", "y"], "plays": [50, 100]}), counts=True)
-    both = Trial(train, TrialSettings(test="test"), pd.DataFrame({"user": ["a"], "item": ["z"], "plays": [200]}))
+    both = Split(train, Protocol(test="test"), pd.DataFrame({"user": ["a"], "item": ["z"], "plays": [200]}))
     assert list(both.ratings.by_user.value) == [2, 3, 5]
 
 

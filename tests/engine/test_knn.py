@@ -11,8 +11,8 @@ from pandas.testing import assert_frame_equal
 
 import recsure
 from naive import SCALES, Naive, NaiveBaseline, random_frame
-from recsure.neighbours import search
-from recsure.neighbours.settings import ORDERS, SIMILARITIES
+from recsure.models.knn import search
+from recsure.models.knn.settings import ORDERS, SIMILARITIES
 
 
 def fit(frame, **settings):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import recsure
-from recsure.reliability.measures import naive
+from recsure.uncertainty.measures import naive
 
 TABLE_3 = [  # above the diagonal
     [0.92, -0.02, 0.85, -0.30, 0.16, -0.49, 0.91, 0.09],

@@ -7,10 +7,11 @@ from pandas.testing import assert_frame_equal
 import own_models
 import recsure
 from naive import Naive, id_key, random_frame
+from recsure._runtime import dense
 from recsure.data import profiles
-from recsure.recommenders import dense, hkv
-from recsure.recommenders.lists import ranked_lists
-from recsure.recommenders.spec import RECOMMENDERS, recommender
+from recsure.models import hkv
+from recsure.models.lists import ranked_lists
+from recsure.models.spec import RECOMMENDERS, recommender
 
 QUICK = {"hkv": "hkv:iterations=3", "bpr": "bpr:iterations=5"}
 SPECS = [*(QUICK.get(name, name) for name in RECOMMENDERS), "own_models.MeanRating", "own_models.Careless"]
@@ -57,7 +58,7 @@ class TestContract:
         assert np.array_equal(lists(model, gappy, 3), lists(model, gappy, 8)[:, :3])
 
     def test_the_test_ratings_change_no_list(self, spec):
-        from recsure.evaluation.compare import Comparison
+        from recsure.evaluation.experiment import Comparison
 
         frame, found = random_frame(), []
         for test in (frame[::4], frame[::4].assign(rating=6 - frame.rating)):

@@ -11,12 +11,11 @@ from pandas.testing import assert_frame_equal
 
 import recsure
 from naive import Naive, random_frame
+from recsure._runtime.top import top_rows
 from recsure.data.scale import Scale
-from recsure.neighbours import search
-from recsure.neighbours.settings import ORDERS
-from recsure.recommenders import shortlist
-from recsure.reliability.measures import Constants, gamma, paper_bounds
-from recsure.top import top_rows
+from recsure.models.knn import search, shortlist
+from recsure.models.knn.settings import ORDERS
+from recsure.uncertainty.measures import Constants, gamma, paper_bounds
 
 RATERS = st.lists(st.tuples(st.floats(1e-9, 1), st.floats(-4, 4) | st.sampled_from([-2, 2])), min_size=1, max_size=6)
 

@@ -9,7 +9,7 @@ from scipy import stats
 import own_models
 import recsure
 from recsure import Factor, Measure
-from recsure.calibration.calibration import COLUMNS
+from recsure.uncertainty.calibration import COLUMNS
 
 
 @pytest.fixture(scope="module")

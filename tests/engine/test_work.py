@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import recsure
-from recsure import machine, work
+from recsure._runtime import machine, work
+from recsure._runtime.top import top_rows
 from recsure.errors import CancelledError
-from recsure.top import top_rows
 
 
 def test_blocks_come_in_order_with_progress():

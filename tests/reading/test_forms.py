@@ -13,7 +13,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import recsure
-from recsure_tui import files, formats
+from recsure.reporting import files, formats
 
 ROWS = [("007", "034545104X", 4.5), ("7", "Amélie", 1.0), ("7", "x", 3.0), ("NA", "034545104X", 2.0), ("NA", "x", 5.0)]
 FRAME = pd.DataFrame(ROWS, columns=["user", "item", "rating"])

@@ -10,8 +10,8 @@ import pytest
 
 import recsure
 from naive import random_frame
-from recsure.data.reading import limits
 from recsure.errors import AmbiguousInputError
+from recsure.io import limits
 
 HEADER = "user,item,rating\n"
 STARS = random_frame(users=40).to_csv(index=False)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +13,7 @@ from textual.screen import Screen
 import recsure
 from recsure.data.options import ReadOptions
 from recsure.errors import AmbiguousInputError, describe
+from recsure.reporting.text import clean, fit
 from recsure_tui.screens.browser import Browser
 from recsure_tui.screens.compare.page import Compare
 from recsure_tui.screens.data.page import Data
@@ -25,7 +25,6 @@ from recsure_tui.screens.page import Page
 from recsure_tui.screens.reliability.page import Reliability
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks
-from recsure_tui.text import clean, fit
 
 
 class RecsureApp(App[str]):
@@ -84,11 +83,11 @@ class RecsureApp(App[str]):
         opened, failed = partial(self._opened, data, reading), partial(self._ask, data, reading)
         self.tasks.start("read", lambda: recsure.load(data, **reading.values()), opened, failed)
 
-    def _opened(self, data: str, reading: ReadOptions, ratings: "recsure.Ratings") -> None:
+    def _opened(self, data: str, reading: ReadOptions, ratings: recsure.Ratings) -> None:
         trial = self.session.trial
         if data != self.session.data:
-            trial = replace(trial, test=None, relevant=None, anti_relevant=None)
-        self.action_page("Data" if ratings.lack() else self.current_mode)
+            trial = trial.changed(test=None, relevant=None, anti_relevant=None)
+        self.action_page("Data" if ratings.missing_reason() else self.current_mode)
         self.session.change(data=data, reading=reading, ratings=ratings, trial=trial, guest={}, told=set(), doing="")
         for note in self._notes:  # the tabs name the file already, and a key does what the option would
             note = note.removeprefix(f"{ratings.origin.facts['file']}: ")

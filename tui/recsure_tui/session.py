@@ -2,20 +2,18 @@
 
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from recsure._runtime.work import Job
 from recsure.data.options import SEPARATOR_NAMES, ReadOptions
-from recsure.evaluation.settings import TrialSettings
-from recsure.neighbours.settings import KnnSettings
+from recsure.evaluation.protocol import Protocol
+from recsure.models.knn.settings import KnnSettings
+from recsure.reporting.text import clean
 from recsure.settings import Settings, shown, spelled
-from recsure.work import Job
-from recsure_tui.text import clean
-
-if TYPE_CHECKING:
-    from recsure import Ratings
-    from recsure_tui.tasks import Tasks
+lazy from recsure import Ratings
+lazy from recsure_tui.tasks import Tasks
 
 
 def as_options(settings: Settings) -> list[str]:
@@ -34,15 +32,15 @@ class Session:
     data: str = "sample:films"
     reading: ReadOptions = field(default_factory=ReadOptions)
     knn: KnnSettings = field(default_factory=KnnSettings)
-    trial: TrialSettings = field(default_factory=TrialSettings)
+    trial: Protocol = field(default_factory=Protocol)
     job: Job = field(default_factory=Job)
     ranker: str = ""  # the SPEC that orders Explore's list, if it is not kNN
-    ratings: "Ratings | None" = None
+    ratings: Ratings | None = None
     guest: dict[str, float] = field(default_factory=dict)  # replaced, never altered
     doing: str = ""  # while a file is being read
     told: set[str] = field(default_factory=set)  # notes that need not be shown again
     other_inputs: set[str] = field(default_factory=set)
-    front: "Tasks | None" = None  # of the page in view
+    front: Tasks | None = None  # of the page in view
     on_change: Callable[[], None] = lambda: None
     open: Callable[[str, ReadOptions], None] = lambda data, reading: None
 
@@ -62,7 +60,7 @@ class Session:
     @property
     def unordered_knn(self) -> KnnSettings:
         """The settings that predictions depend on."""
-        return replace(self.knn, sort="balanced", min_reliability=0)
+        return self.knn.changed(sort="balanced", min_reliability=0)
 
     def input_files(self) -> list[str | Path]:
         read = (self.ratings and self.ratings.origin.files) or [self.data]

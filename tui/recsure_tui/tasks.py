@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from textual.dom import DOMNode
 
+from recsure._runtime.work import Job
 from recsure.errors import CancelledError, InputError, describe
-from recsure.work import Job
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsure.arrays import Array
+from recsure._runtime.arrays import Array
 from recsure.errors import InputError
 
 

@@ -1,7 +1,6 @@
 """The options that say how a file is to be read."""
 
 import codecs
-from dataclasses import dataclass
 from typing import Any
 
 from recsure.data.scale import Scale
@@ -46,7 +45,6 @@ def _values(value: Any) -> tuple[str, ...]:
     return tuple(map(str, listed(value)))
 
 
-@dataclass(frozen=True)
 class ReadOptions(Settings):
     items: str | None = text(None, "A file of item ids and titles.", "FILE")
     columns: tuple[str, ...] | None = setting(
@@ -69,12 +67,11 @@ class ReadOptions(Settings):
     min_user_ratings: int = whole(1, "Leave out users with fewer ratings.", least=1)
     min_item_ratings: int = whole(1, "Leave out items with fewer ratings.", least=1)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
         if self.counts and self.scale:
-            raise InputError("--counts always gives ratings on 1–5, so it takes no --scale")
+            raise InputError("`counts=True` always gives ratings on 1–5, so it takes no `scale=`")
         if self.is_wide and self.columns:
-            raise InputError("--columns is for a row per rating; in a wide sheet, use --item-columns")
+            raise InputError("`columns=` is for a row per rating; in a wide sheet, use `item_columns=`")
 
     @property
     def is_wide(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from recsure.arrays import Array
+from recsure._runtime.arrays import Array
 from recsure.data.sparse import Sparse
 
 BLOCK_CO_RATINGS = 24_000_000  # some tens of milliseconds of neighbour search
@@ -18,14 +18,14 @@ class Profiles:
 
     users: Array
     rated: Sparse
-    offered: Array  # which items have a training rating, and so may be recommended
+    candidates: Array  # which items have a training rating, and so may be recommended
     memo: dict[Any, Any] = field(default_factory=dict, repr=False)  # lets models share a neighbour search
 
     def __len__(self) -> int:
         return len(self.users)
 
-    def take(self, rows: Array) -> "Profiles":
-        return Profiles(self.users[rows], self.rated.take(rows), self.offered)
+    def take(self, rows: Array) -> Profiles:
+        return Profiles(self.users[rows], self.rated.take(rows), self.candidates)
 
 
 def cut_blocks(rows: Array, costs: Array, budget: float = BLOCK_CO_RATINGS) -> list[Array]:

@@ -3,32 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsure.arrays import Array
+from recsure._runtime.arrays import Array
+from recsure._runtime.sharing import Shared
+from recsure.data.baseline import Baseline
 from recsure.data.ids import Ids
-from recsure.data.options import ReadOptions
+from recsure.data.origin import Origin
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.scale import Scale
 from recsure.data.sparse import Sparse
 from recsure.errors import InputError
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where ratings came from, and how they were read."""
-
-    name: str = "ratings"
-    files: tuple[Path, ...] = ()
-    facts: Mapping[str, Any] = field(default_factory=dict)
-    options: ReadOptions = field(default_factory=ReadOptions)
-    rated: bool = True  # False if the file had no rating column
-    swap: Mapping[str, Any] = field(default_factory=dict)  # options that swap users and items
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +39,11 @@ class Ratings:
     def __repr__(self) -> str:
         return f"<Ratings: {len(self):,} by {len(self.users):,} users of {len(self.items):,} items, scale {self.scale}>"
 
+    @property
+    def feedback(self) -> str:
+        """What the values are: ratings or counts."""
+        return "ratings" if self.plays is None else "counts"
+
     @cached_property
     def by_item(self) -> Sparse:
         return self.by_user.transposed()
@@ -59,13 +53,23 @@ class Ratings:
         return np.bincount(self.by_user.index, minlength=len(self.items))
 
     @cached_property
-    def offered(self) -> Array:
+    def candidates(self) -> Array:
+        """Which items have a rating, and so may be recommended."""
         return self.item_counts > 0
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        return Baseline.fitted(self.by_user, self.by_item)
+
+    @cached_property
+    def shared(self) -> Shared:
+        """What has been built from these ratings and is still in use, such as neighbour searches and splits."""
+        return Shared()
 
     @cached_property
     def co_ratings(self) -> Array:
         """For each user, how many ratings there are of the items they rated: the cost of finding their neighbours."""
-        return self.by_user.sums(self.item_counts[self.by_user.index])
+        return self.by_user.sums_of(self.item_counts)
 
     def weights(self, rows: Sparse) -> Sparse:
         return rows.valued(rows.value - self.scale.weight_origin)
@@ -76,16 +80,16 @@ class Ratings:
         return replace(self, by_user=self.by_user.where(keep), time=time, plays=plays)
 
     def profiles(self, users: Array) -> Profiles:
-        return Profiles(users.astype(np.int64), self.by_user.take(users), self.offered)
+        return Profiles(users.astype(np.int64), self.by_user.take(users), self.candidates)
 
     def profile(self, user: Any) -> Profiles:
-        """Of a user's id, or of a guest's {item: rating}."""
+        """The profile of a user's id, or of a guest's {item: rating}."""
         if not isinstance(user, Mapping):
             return self.profiles(np.array([self.users.number(user)]))
         rated = {self.items.number(item): self.scale.checked(rating) for item, rating in user.items()}
         items = np.array(sorted(rated), np.int64)
         row = Sparse.of(items * 0, items, np.array([rated[item] for item in items]), (1, len(self.items)))
-        return Profiles(np.array([-1]), row, self.offered)
+        return Profiles(np.array([-1]), row, self.candidates)
 
     def blocks(self, users: Array | None = None) -> list[Array]:
         """These users (or all) in blocks of about equal cost."""
@@ -95,7 +99,7 @@ class Ratings:
     def titles_of(self, items: Array) -> pd.Series:
         return (pa.nulls(len(items), pa.string()) if self.titles is None else self.titles.take(items)).to_pandas()
 
-    def lack(self) -> str | None:
+    def missing_reason(self) -> str | None:
         """Why these ratings can only be inspected, if that is so."""
         if self.origin.rated and self.scale.range:
             return None
@@ -106,8 +110,8 @@ class Ratings:
         )
 
     def require_range(self) -> None:
-        if lack := self.lack():
-            raise InputError(f"{self.origin.name}: {lack}")
+        if reason := self.missing_reason():
+            raise InputError(f"{self.origin.name}: {reason}")
 
     def to_frame(self) -> pd.DataFrame:
         rows = self.by_user

@@ -60,11 +60,11 @@ class Scale:
 
     def thresholds(self, relevant: float | None = None, anti_relevant: float | None = None) -> Thresholds:
         """The top and bottom quarters of the scale, unless given."""
-        for name, value in (("relevant", relevant), ("anti-relevant", anti_relevant)):
+        for name, value in (("relevant", relevant), ("anti_relevant", anti_relevant)):
             if value is not None and not self.low <= value <= self.high:
-                raise InputError(f"--{name} must lie on the scale, {self.low:g} to {self.high:g}, not at {value:g}")
+                raise InputError(f"`{name}=` must lie on the scale, {self.low:g} to {self.high:g}, not at {value:g}")
         like = self.low + 0.75 * self.range if relevant is None else relevant
         dislike = self.low + 0.25 * self.range if anti_relevant is None else anti_relevant
         if dislike >= like and self.range:
-            raise InputError(f"--anti-relevant ({dislike:g}) must be below --relevant ({like:g})")
+            raise InputError(f"`anti_relevant=` ({dislike:g}) must be below `relevant=` ({like:g})")
         return Thresholds(like, dislike, 1e-9 * self.range)

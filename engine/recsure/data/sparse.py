@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from recsure.arrays import Array, offsets, ratio, spans
-from recsure.jit import kernel
+from recsure._runtime.arrays import Array, offsets, ratio, spans
+from recsure._runtime.jit import kernel
 
-Arrays = tuple[Array, Array, Array]
+
+class Arrays(NamedTuple):
+    """Sparse rows as a kernel takes them."""
+
+    starts: Array
+    index: Array  # type: ignore[assignment]  # it hides tuple.index
+    value: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +39,7 @@ class Sparse:
         return cls(starts, index.astype(np.uint32, copy=False), value.astype(np.float64, copy=False), shape[1])
 
     @classmethod
-    def stacked(cls, parts: Sequence["Sparse"]) -> Self:
+    def stacked(cls, parts: Sequence[Sparse]) -> Self:
         counts, index, value = (
             np.concatenate(each) for each in zip(*[(p.counts, p.index, p.value) for p in parts], strict=True)
         )
@@ -50,7 +56,7 @@ class Sparse:
 
     @property
     def arrays(self) -> Arrays:
-        return self.starts, self.index, self.value
+        return Arrays(self.starts, self.index, self.value)
 
     @cached_property
     def counts(self) -> Array:
@@ -90,6 +96,12 @@ class Sparse:
     def sums(self, per_entry: Array) -> Array:
         return self.reduce(np.add, per_entry)
 
+    def sums_of(self, per_column: Array) -> Array:
+        """For each row, the sum of `per_column` at its indices."""
+        totals = np.empty(len(self))
+        _sum_columns(self.arrays, np.array(per_column, np.float64), totals)
+        return totals
+
     def take(self, rows: Array) -> Self:
         counts = self.counts[rows]
         entries = spans(self.starts[rows], counts)
@@ -123,7 +135,16 @@ class Sparse:
 
 
 @kernel
-def _transpose(rows: Arrays, columns: Arrays) -> None:
+def _sum_columns(rows: Arrays, per_column: Array, totals: Array) -> None:
+    for row in range(len(totals)):
+        total = 0.0
+        for column in rows.index[rows.starts[row] : rows.starts[row + 1]]:
+            total += per_column[column]
+        totals[row] = total
+
+
+@kernel
+def _transpose(rows: Arrays, columns: tuple[Array, Array, Array]) -> None:
     """A counting sort. Each column's cursor runs from its start to the next one's, which it then stands for."""
     (starts, index, value), (cursor, row_out, value_out) = rows, columns
     for column in index:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recsure.arrays import Array
+from recsure._runtime.arrays import Array
 from recsure.data.ratings import Ratings
 from recsure.errors import InputError
 
@@ -20,7 +20,7 @@ def held_out(ratings: Ratings, how: str, share: float, seed: int) -> Array:
     if test.all() or not test.any():
         raise InputError(
             f"holding out {share:.0%} of {len(ratings):,} ratings ({how}) leaves nothing to "
-            f"{'train' if test.all() else 'test'} on. Change --holdout, or use more ratings"
+            f"{'train' if test.all() else 'test'} on. Change `holdout=`, or use more ratings"
         )
     return test
 
@@ -46,10 +46,10 @@ def _latest(ratings: Ratings, share: float) -> Array:
     """Ratings of one moment stay together, on the side that comes closer to the share."""
     time = ratings.time
     if time is None or np.isnan(time).any():
-        lack = "there are no times" if time is None else f"{np.isnan(time).sum():,} ratings have no time (or time 0)"
-        raise InputError(f"--split time needs a time for every rating, but {lack}. Use another split")
+        cause = "there are no times" if time is None else f"{np.isnan(time).sum():,} ratings have no time (or time 0)"
+        raise InputError(f'`split="time"` needs a time for every rating, but {cause}. Use another split')
     cut = np.quantile(time, 1 - share, method="higher")
     splits = [test for test in (time >= cut, time > cut) if 0 < test.sum() < len(test)]
     if not splits:
-        raise InputError("--split time needs ratings from different times. Use another split")
+        raise InputError('`split="time"` needs ratings from different times. Use another split')
     return min(splits, key=lambda test: abs(test.mean() - share))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from recsure.arrays import Array, ratio
+from recsure._runtime.arrays import Array, ratio
 from recsure.data.scale import Scale, Thresholds
 from recsure.data.sparse import Sparse
 

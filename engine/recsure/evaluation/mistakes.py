@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsure.data.tables import classes
-from recsure.evaluation.outcome import Outcome
-from recsure.evaluation.trial import Trial
+from recsure.data.summaries import classes
+from recsure.evaluation.folds import Split
+from recsure.evaluation.results import Result
 
 
 class Mistakes:
     """Every list of an outcome, cut at one length. A list belongs to a user and a fold, and has a `number`."""
 
-    def __init__(self, outcome: Outcome, trial: Trial, at: int) -> None:
+    def __init__(self, outcome: Result, trial: Split, at: int) -> None:
         self._ratings, self._thresholds = trial.ratings, trial.thresholds
         self._users = np.concatenate([fold.users for fold in outcome.folds])
         self._folds = np.repeat(np.arange(len(outcome.folds)) + 1, [len(fold.users) for fold in outcome.folds])

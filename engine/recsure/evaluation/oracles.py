@@ -2,20 +2,23 @@
 
 import numpy as np
 
-from recsure.arrays import Array
+from recsure._runtime.arrays import Array
 from recsure.data.profiles import Profiles
 from recsure.data.scale import Thresholds
 from recsure.data.sparse import Sparse
-from recsure.evaluation.trial import Fold
-from recsure.recommenders.base import Builtin
+from recsure.evaluation.folds import Fold
+from recsure.models.base import Model
 from recsure.settings import Settings
 
 
-class Oracle(Builtin[Settings]):
+class Oracle(Model[Settings]):
     """Its lists are made beforehand, with the fold in view."""
 
     settings_type = Settings
     _lists: Sparse
+
+    def _learn(self, ratings) -> None:
+        pass
 
     def look_at(self, fold: Fold, thresholds: Thresholds) -> None:
         raise NotImplementedError
@@ -35,7 +38,7 @@ class Skyline(Oracle):
 
     def look_at(self, fold: Fold, thresholds: Thresholds) -> None:
         hits = fold.test.valued(self._merit(fold.test.value, thresholds))
-        hits = hits.where(~np.isnan(hits.value) & fold.train.offered[hits.index])
+        hits = hits.where(~np.isnan(hits.value) & fold.train.candidates[hits.index])
         order = np.lexsort((-hits.value, hits.rows()))
         self._lists = Sparse(hits.starts, hits.index[order], hits.value[order], hits.width)
 

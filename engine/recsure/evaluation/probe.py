@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recsure import work
-from recsure.arrays import Array, joined
-from recsure.evaluation.trial import Fold
-from recsure.neighbours.evidence import Evidence
-from recsure.reliability.framework import Factor, Measure
-from recsure.reliability.predictor import Predictor
+from recsure._runtime import work
+from recsure._runtime.arrays import Array, joined
+from recsure.evaluation.folds import Fold
+from recsure.models.knn.prediction import Predictor
+from recsure.uncertainty.evidence import Evidence
+from recsure.uncertainty.factors import Factor, Measure
 
 LEVELS = (0.5, 0.7, 0.8)  # a factor that another one weights is also studied where that one is this high
 

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsure import work
-from recsure.arrays import Array
+from recsure._runtime import work
+from recsure._runtime.arrays import Array
 from recsure.data.ids import Ids
 from recsure.data.ratings import Ratings
-from recsure.data.reading.load import Data, loaded
-from recsure.data.reading.pairs import load_run
 from recsure.data.scale import Thresholds
 from recsure.data.sparse import Sparse
+from recsure.evaluation.folds import Fold
 from recsure.evaluation.oracles import Oracle
-from recsure.evaluation.trial import Fold
-from recsure.recommenders.knn import UserKNN
-from recsure.recommenders.lists import is_first
+from recsure.io.load import Data, loaded
+from recsure.io.pairs import load_run
+from recsure.models.lists import repeated_and_rated
+from recsure.pipeline import UserKNN
 
 
 class Run(Oracle):
@@ -43,7 +43,7 @@ class Run(Oracle):
         who, what = who[order], what[order]
         user, item = train.users.find(rows.user)[order], train.items.find(rows.item)[order]
         is_extra = np.zeros(len(who), bool) if expected is None else (user < 0) | ~expected[user]
-        is_repeat = ~is_first(who, what) & ~is_extra
+        is_repeat = repeated_and_rated(train.by_user, who, what)[0] & ~is_extra
         is_rated = ~np.isnan(train.by_user.lookup(user, item)) & ~is_extra & ~is_repeat
         keep = ~(is_extra | is_repeat | is_rated)
         counts = {

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsure import work
-from recsure.arrays import Array, mean, ratio
+from recsure._runtime import work
+from recsure._runtime.arrays import Array, mean, ratio
 from recsure.data.scale import Thresholds
+from recsure.evaluation.folds import Fold
 from recsure.evaluation.metrics import PER_USER, per_user
-from recsure.evaluation.trial import Fold
-from recsure.recommenders.base import Recommender
-from recsure.recommenders.lists import ranked_lists
+from recsure.models.base import Recommender
+from recsure.models.lists import ranked_lists
 
 ACCURACY = ("mae", "baseline_mae", "rmse", "coverage")
 
@@ -27,7 +27,7 @@ class Scores:
     errors: Array  # by sum: test ratings, predictions, |error|, error², the baseline's |error|
 
     @classmethod
-    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
+    def joined(cls, parts: Sequence[Scores]) -> Scores:
         return cls(
             *(np.concatenate(arrays, axis=-1) for arrays in zip(*(vars(p).values() for p in parts), strict=True))
         )

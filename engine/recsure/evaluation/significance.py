@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from recsure.arrays import Array
+from recsure._runtime.arrays import Array
 
 
 class Average(NamedTuple):

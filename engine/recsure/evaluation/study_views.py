@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recsure.arrays import Array, mean, ratio
-from recsure.calibration.calibration import COLUMNS
+from recsure._runtime.arrays import Array, mean, ratio
+from recsure.uncertainty.calibration import COLUMNS
 
 Row = dict[str, Any]
 BINS = 20
@@ -26,7 +26,7 @@ class Findings:
     constants: Sequence[Mapping[str, float]]
 
     @classmethod
-    def pooled(cls, parts: Sequence["Findings"]) -> "Findings":
+    def pooled(cls, parts: Sequence[Findings]) -> Findings:
         return replace(
             parts[0], folds=[part.folds[0] for part in parts], constants=[part.constants[0] for part in parts]
         )

@@ -1,21 +1,20 @@
 """Grid search on ratings held out of training. The test ratings score the winner once, and nothing else."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
-from recsure import work
+from recsure._runtime import work
 from recsure.data.ratings import Ratings
-from recsure.data.reading.load import Data, loaded
 from recsure.errors import InputError
-from recsure.evaluation.compare import evaluate, sort_options
-from recsure.evaluation.entries import Entry, entry
-from recsure.evaluation.outcome import FIGURES, LOWER_IS_BETTER, Outcome, table
-from recsure.evaluation.trial import Trial
-from recsure.recommenders.spec import split_spec
+from recsure.evaluation.candidates import Candidate, entry
+from recsure.evaluation.experiment import evaluate, sort_options
+from recsure.evaluation.folds import Split
+from recsure.evaluation.results import FIGURES, LOWER_IS_BETTER, Result, table
+from recsure.io.load import Data, loaded
+from recsure.models.spec import split_spec
 from recsure.settings import listed, shown, spelled
 
 Grid = Mapping[str, Any]
@@ -47,9 +46,9 @@ def tune(
             "with --folds every rating is a test rating, so none is left to tune on. Use --holdout or --test"
         )
     groups = _groups(recommender, grid, knn)
-    outer = Trial(loaded(ratings), settings, test)
-    inner = Trial(outer.fold(0).train, replace(settings, test=None, seed=settings.seed + 1))
-    outcomes: list[Outcome] = []
+    outer = Split(loaded(ratings), settings, test)
+    inner = Split(outer.fold(0).train, settings.changed(test=None, seed=settings.seed + 1))
+    outcomes: list[Result] = []
     for done, group in enumerate(evaluate(groups, inner, settings.at), 1):
         work.progress("Tuning", done / len(groups))
         outcomes += reversed(group)
@@ -65,7 +64,7 @@ def tune(
     return pd.concat([rows.assign(stage=stage) for stage, rows in stages.items()], ignore_index=True)
 
 
-def _groups(spec: str, grid: Grid | None, knn: Mapping[str, Any]) -> list[Sequence[Entry]]:
+def _groups(spec: str, grid: Grid | None, knn: Mapping[str, Any]) -> list[Sequence[Candidate]]:
     """Points that differ only in k go together, the largest first, so that one neighbour search serves them all."""
     name, fixed = split_spec(spec)
     entry(spec, knn)
@@ -73,7 +72,7 @@ def _groups(spec: str, grid: Grid | None, knn: Mapping[str, Any]) -> list[Sequen
     axes = {key: list(dict.fromkeys(map(shown, values))) for key, values in axes.items() if key not in fixed}
     if not axes or not all(axes.values()):
         raise InputError(f"{spec} has no grid to search. Give one, such as --grid k=10,20,50")
-    groups: dict[tuple[str, ...], list[tuple[int, Entry]]] = {}
+    groups: dict[tuple[str, ...], list[tuple[int, Candidate]]] = {}
     for number, values in enumerate(product(*axes.values())):
         if number == MOST_POINTS:
             raise InputError(f"the grid has more than the limit of {MOST_POINTS:,} points")

@@ -5,7 +5,9 @@ import time
 
 import click
 
-from recsure_tui.text import clean
+from recsure.errors import respelled
+from recsure.reporting.text import clean
+from recsure.settings import spelled
 
 WIPE_LINE = "\r\x1b[K"
 
@@ -14,9 +16,14 @@ def wipe_progress() -> None:
     click.echo(WIPE_LINE * sys.stderr.isatty(), nl=False, err=True)
 
 
+def as_option(name: str, value: str) -> str:
+    """Spell a setting as the command line does: --counts, or --scale 1:5."""
+    return f"--{spelled(name)}" + ("" if value in ("", "True") else f" {value}")
+
+
 def say(message: str) -> None:
     wipe_progress()
-    click.echo(clean(message), err=True)
+    click.echo(clean(respelled(message, as_option)), err=True)
 
 
 class Console:

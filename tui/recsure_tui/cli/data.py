@@ -4,12 +4,14 @@ from typing import Any
 
 import click
 from click import Option
+lazy from pandas import DataFrame
 
 import recsure
-from recsure.neighbours.settings import KnnSettings
+from recsure.models.knn.settings import KnnSettings
 from recsure_tui.cli.options import common_options, neighbour_options, with_version
 from recsure_tui.cli.reports import inspection_report
 from recsure_tui.cli.request import Request, command
+lazy from recsure.io.fetch import fetch as download
 
 VIEWS = ("facts", "histogram", "sizes", "tail", "activity", "users", "items")
 
@@ -33,10 +35,6 @@ def fetch(**values: Any) -> None:
 
     NAME is ml-100k, ml-1m, ml-10m, ml-25m, ml-32m, ml-latest-small or hetrec2011-lastfm-2k.
     """
-    from pandas import DataFrame
-
-    from recsure.data.fetch import fetch
-
     with (request := Request(values)).running():
-        folder = str(fetch(request["name"]))
+        folder = str(download(request["name"]))
         request.write(DataFrame({"folder": [folder]}), [f"{folder}\n"])

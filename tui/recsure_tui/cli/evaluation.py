@@ -1,22 +1,21 @@
 """The commands that judge recommenders."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 from click import Option
+lazy from pandas import DataFrame
 
 import recsure
 from recsure.errors import InputError
-from recsure.evaluation.settings import SplitSettings, TrialSettings
-from recsure.neighbours.settings import KnnSettings
-from recsure_tui import files, formats
+from recsure.evaluation.protocol import Protocol, SplitSettings
+from recsure.models.knn.settings import KnnSettings
+from recsure.reporting import files, formats
 from recsure_tui.cli.options import neighbour_options, options_of
 from recsure_tui.cli.reports import comparison_report, study_report, tuning_report
 from recsure_tui.cli.request import Request, command
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+lazy from recsure.evaluation.experiment import Comparison, Interrupted
+lazy from recsure.evaluation.folds import Split
 
 
 def named_runs(request: Request) -> dict[str, str]:
@@ -26,7 +25,7 @@ def named_runs(request: Request) -> dict[str, str]:
     return runs
 
 
-def write_comparison(request: Request, table: "DataFrame") -> None:
+def write_comparison(request: Request, table: DataFrame) -> None:
     if len(table):
         if request.format != "table":
             request.note(f"Protocol: {table.protocol.iloc[0]}")
@@ -37,14 +36,12 @@ def write_comparison(request: Request, table: "DataFrame") -> None:
     Option(["-r", "--recommender"], multiple=True, metavar="SPEC", help="Such as pop or knn:k=50. May be repeated."),
     Option(["--run"], multiple=True, metavar="NAME=FILE", help="Lists that were made elsewhere. Needs --test."),
     Option(["--against"], metavar="NAME", help="Test the differences from this one. [default: the first]"),
-    *options_of(TrialSettings),
+    *options_of(Protocol),
     *options_of(KnnSettings),
 )
 def compare(request: Request) -> None:
     """Metrics and anti-metrics of recommenders, on held-out ratings."""
-    options, runs = request.given(TrialSettings) | request.given(KnnSettings), named_runs(request)
-    from recsure.evaluation.compare import Comparison, Interrupted
-
+    options, runs = request.given(Protocol) | request.given(KnnSettings), named_runs(request)
     comparison = Comparison(request["recommender"] or None, runs, request["against"], options)
     try:
         table = comparison.run(request.load())
@@ -67,7 +64,7 @@ def compare(request: Request) -> None:
         metavar="METRIC",
         help="A column of compare, at the first cutoff. [default: ndcg, at 5]",
     ),
-    *options_of(TrialSettings),
+    *options_of(Protocol),
     *options_of(KnnSettings),
 )
 def tune(request: Request) -> None:
@@ -75,7 +72,7 @@ def tune(request: Request) -> None:
     grid = {name: values for name, _, values in (axis.partition("=") for axis in request["grid"])}
     if len(grid) < len(request["grid"]) or not all(grid.values()):
         raise click.UsageError("write each parameter once, as --grid k=10,20,50")
-    options = request.given(TrialSettings) | request.given(KnnSettings)
+    options = request.given(Protocol) | request.given(KnnSettings)
     table = recsure.tune(request.load(), request["recommender"], grid, by=request["by"], **options)
     request.write(table, tuning_report(table, request["by"]))
 
@@ -95,11 +92,7 @@ def split(request: Request) -> None:
 
     With --folds, each pair goes into a folder of its own. Existing files are never replaced.
     """
-    from pandas import DataFrame
-
-    from recsure.evaluation.trial import Trial
-
-    trial = Trial(request.load(), TrialSettings.of(**request.given(SplitSettings)))
+    trial = Split(request.load(), Protocol(**request.given(SplitSettings)))
     folders = [request["into"] / f"fold-{n + 1}" for n in range(trial.count)] if trial.count > 1 else [request["into"]]
     if taken := [path for folder in folders for name in ("train.csv", "test.csv") if (path := folder / name).exists()]:
         raise InputError(f"{taken[0]} exists already. Remove it, or choose another --into")
@@ -126,11 +119,11 @@ def split(request: Request) -> None:
         ["--view"], type=click.Choice(["summary", "curve", "distribution", "factors", "calibration"]), default="summary"
     ),
     *neighbour_options("similarity"),
-    *options_of(TrialSettings, without=("at",)),
+    *options_of(Protocol, without=("at",)),
 )
 def reliability(request: Request) -> None:
     """How well reliability orders held-out predictions by their error."""
-    options = request.given(TrialSettings) | request.given(KnnSettings)
+    options = request.given(Protocol) | request.given(KnnSettings)
     table = recsure.study(
         request.load(), request["measure"], view=request["view"], similarity=request["similarities"], **options
     )

@@ -4,17 +4,19 @@ import os
 import signal
 import sys
 from typing import Any
+lazy import asyncio
 
 import click
 
 from recsure.data.options import ReadOptions
-from recsure.evaluation.settings import TrialSettings
-from recsure.neighbours.settings import KnnSettings
+from recsure.evaluation.protocol import Protocol
+from recsure.models.knn.settings import KnnSettings
 from recsure_tui.cli.console import say
 from recsure_tui.cli.data import inspect
 from recsure_tui.cli.options import PATH, common_options, options_of, with_version
 from recsure_tui.cli.request import Request
 from recsure_tui.session import Session
+lazy from recsure_tui.app import RecsureApp
 
 
 @with_version
@@ -23,7 +25,7 @@ from recsure_tui.session import Session
     params=[
         click.Argument(["data"], type=PATH, default="sample:films"),
         *options_of(KnnSettings),
-        *options_of(TrialSettings),
+        *options_of(Protocol),
         *options_of(ReadOptions),
         *common_options(),
     ],
@@ -33,9 +35,9 @@ def app(**values: Any) -> None:
     request = Request(values)
     session = Session(
         data=request["data"],
-        reading=ReadOptions.of(**request.given(ReadOptions)),
-        knn=KnnSettings.of(**request.given(KnnSettings)),
-        trial=TrialSettings.of(**request.given(TrialSettings)),
+        reading=ReadOptions(**request.given(ReadOptions)),
+        knn=KnnSettings(**request.given(KnnSettings)),
+        trial=Protocol(**request.given(Protocol)),
         job=request.job,
     )
     is_wanted = not (request["format"] or request.output)
@@ -44,10 +46,6 @@ def app(**values: Any) -> None:
         inspect.callback(**values)
         return
     os.environ.setdefault("TEXTUAL_FPS", "240")  # only changes are sent, so an answer need not wait for a slow frame
-    import asyncio
-
-    from recsure_tui.app import RecsureApp
-
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
     running = RecsureApp(session)

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 import recsure
-from recsure.neighbours.settings import KnnSettings
+from recsure.models.knn.settings import KnnSettings
+from recsure.reporting.formats import FORMATS
 from recsure.settings import Setting, Settings, shown, spelled
-from recsure_tui.formats import FORMATS
 
 MOST_THREADS = 256
 PATH = click.Path(readable=False)  # for shell completion only: reading has its own messages
@@ -18,7 +18,7 @@ with_version = click.version_option(recsure.__version__, message="recsure %(vers
 
 def options_of(group: type[Settings], without: Collection[str] = ()) -> list[click.Parameter]:
     """Values stay text here; the settings parse and check them, as they do for forms and SPECs."""
-    return [_option(name, setting) for name, setting in group.declared().items() if name not in (*without, "seed")]
+    return [_option(name, setting) for name, setting in group.declared.items() if name not in (*without, "seed")]
 
 
 def neighbour_options(*without: str) -> list[click.Parameter]:

@@ -2,14 +2,12 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+
+lazy from pandas import DataFrame
 
 import recsure
-from recsure_tui.formats import aligned
-from recsure_tui.text import bar, clean, fact_text, is_missing, plain, three
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from recsure.reporting.formats import aligned
+from recsure.reporting.text import bar, clean, fact_text, is_missing, plain, three
 
 SECTIONS = {
     "Hits and bad suggestions (higher is better for both)": "ndcg anti_ndcg map anti_map precision anti_precision",
@@ -25,7 +23,7 @@ def paragraph(text: str, indent: str = "") -> str:
     return textwrap.fill(clean(text), 100, initial_indent=indent, subsequent_indent=" " * len(indent)) + "\n"
 
 
-def comparison_report(table: "DataFrame") -> Iterator[str]:
+def comparison_report(table: DataFrame) -> Iterator[str]:
     for heading, names in SECTIONS.items():
         rows = table.dropna(subset=names.split(), how="all")
         part = rows[["recommender", "at", *names.split()]]
@@ -49,7 +47,7 @@ def comparison_report(table: "DataFrame") -> Iterator[str]:
     yield paragraph("A list of unknown items makes no bad suggestion: read each anti-metric beside `judged`.")
 
 
-def tuning_report(table: "DataFrame", by: str) -> Iterator[str]:
+def tuning_report(table: DataFrame, by: str) -> Iterator[str]:
     columns = list(dict.fromkeys(["recommender", "at", by, "ndcg", "anti_ndcg", "map", "anti_map", "judged"]))
     for stage, heading in (
         ("validation", "On ratings held out of training"),
@@ -61,7 +59,7 @@ def tuning_report(table: "DataFrame", by: str) -> Iterator[str]:
         yield "\n"
 
 
-def study_report(table: "DataFrame") -> Iterator[str]:
+def study_report(table: DataFrame) -> Iterator[str]:
     """A column per similarity and measure."""
     figures = table.drop(columns=["similarity", "measure"])
     turned = figures.T.set_axis([f"{number}" for number in range(len(table))], axis=1).map(three)
@@ -69,9 +67,9 @@ def study_report(table: "DataFrame") -> Iterator[str]:
     yield from list(aligned([turned.loc[table.columns].reset_index()]))[1:]
 
 
-def inspection_report(ratings: "recsure.Ratings", facts: "DataFrame") -> Iterator[str]:
+def inspection_report(ratings: recsure.Ratings, facts: DataFrame) -> Iterator[str]:
     yield from aligned([facts[["fact"]].assign(value=facts.value.map(fact_text))])
-    if not ratings.lack():
+    if not ratings.missing_reason():
         yield "\n"
         histogram = recsure.inspect(ratings, "histogram")
         yield from _with_bars(histogram.assign(rating=histogram.rating.map(plain)))
@@ -83,5 +81,5 @@ def inspection_report(ratings: "recsure.Ratings", facts: "DataFrame") -> Iterato
     yield from (paragraph(finding, "- ") for finding in findings or ["Nothing needs attention."])
 
 
-def _with_bars(table: "DataFrame") -> Iterator[str]:
+def _with_bars(table: DataFrame) -> Iterator[str]:
     return aligned([table.assign(**{"": [bar(count / table.ratings.max(), 30) for count in table.ratings]})])

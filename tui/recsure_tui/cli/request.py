@@ -5,21 +5,19 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 import click
+lazy from pandas import DataFrame
 
 import recsure
+from recsure._runtime.machine import CORES
+from recsure._runtime.work import Job
 from recsure.data.options import ReadOptions
-from recsure.machine import CORES
+from recsure.reporting import files, formats
 from recsure.settings import Settings
-from recsure.work import Job
-from recsure_tui import files, formats
 from recsure_tui.cli.console import Console, wipe_progress
 from recsure_tui.cli.options import PATH, common_options, options_of, with_version
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 class Request:
@@ -42,11 +40,11 @@ class Request:
 
     def given(self, group: type[Settings]) -> dict[str, Any]:
         """The values that were given for a group of settings, after checking them."""
-        given = {name: value for name in group.declared() if (value := self.values.get(name)) is not None}
-        group.of(**given)
+        given = {name: value for name in group.declared if (value := self.values.get(name)) is not None}
+        group(**given)
         return given
 
-    def load(self) -> "recsure.Ratings":
+    def load(self) -> recsure.Ratings:
         ratings = recsure.load(self["data"], **self.given(ReadOptions))
         self._inputs += ratings.origin.files or [self["data"]]
         if self.output:
@@ -77,8 +75,8 @@ class Request:
             yield sys.stdout
             sys.stdout.flush()
 
-    def stream(self, frames: Iterable["DataFrame"]) -> None:
-        def on_a_clear_line() -> Iterator["DataFrame"]:
+    def stream(self, frames: Iterable[DataFrame]) -> None:
+        def on_a_clear_line() -> Iterator[DataFrame]:
             for frame in frames:
                 wipe_progress()
                 yield frame
@@ -86,7 +84,7 @@ class Request:
         with self._out() as out:
             formats.write(on_a_clear_line(), self.format, out)
 
-    def write(self, frame: "DataFrame", report: Iterable[str] | None = None) -> None:
+    def write(self, frame: DataFrame, report: Iterable[str] | None = None) -> None:
         """A `report` takes the place of the plain table, where that would be too wide to read."""
         if report is None or self.format != "table":
             self.stream([frame])

@@ -4,15 +4,17 @@ import click
 from click import Option
 
 import recsure
-from recsure.neighbours.settings import KnnSettings
+from recsure.models.knn.settings import KnnSettings
 from recsure_tui.cli.options import PATH, neighbour_options, options_of
 from recsure_tui.cli.request import Request, command
+lazy from recsure.io.pairs import load_profile
+lazy from recsure.models.spec import knn_and_ranker
 
 USER = Option(["--user"], required=True, metavar="ID", help="The user.")
 CALIBRATED = Option(["--calibrated"], is_flag=True, help="Add the expected error, an 80% range, p_like and p_dislike.")
 
 
-def fitted(request: Request) -> "recsure.UserKNN":
+def fitted(request: Request) -> recsure.UserKNN:
     settings = request.given(KnnSettings)
     return recsure.UserKNN(**settings).fit(request.load())
 
@@ -39,9 +41,6 @@ def recommend(request: Request) -> None:
     """
     if request["all"] + (request["user"] is not None) + (request["profile"] is not None) != 1:
         raise click.UsageError("give one of --user ID, --profile FILE and --all")
-    from recsure.data.reading.pairs import load_profile
-    from recsure.recommenders.spec import knn_and_ranker
-
     model, ranker = knn_and_ranker(request["recommender"], request.given(KnnSettings))
     ratings, options = request.load(), {"ranker": ranker, "calibrated": request["calibrated"]}
     user = request["user"] if request["profile"] is None else load_profile(request["profile"], ratings)

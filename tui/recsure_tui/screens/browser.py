@@ -26,7 +26,7 @@ def listing(typed: str) -> dict[str, str]:
         names = sorted(
             (path.name + "/" * path.is_dir() for path in paths), key=lambda name: (name[-1] != "/", name.lower())
         )
-    except (OSError, ValueError, RuntimeError):
+    except OSError, ValueError, RuntimeError:
         return found
     if not start:
         found |= {"(this folder, as one data set)": str(place), "../": f"{place.parent}/".replace("//", "/")}

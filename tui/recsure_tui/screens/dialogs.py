@@ -10,8 +10,8 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import OptionList, Static
 
+from recsure.reporting.text import clean, counted
 from recsure_tui.session import Session
-from recsure_tui.text import clean, counted
 from recsure_tui.widgets.prose import Prose
 
 T = TypeVar("T")

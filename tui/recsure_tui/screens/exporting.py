@@ -7,12 +7,12 @@ from typing import Any
 from textual.screen import Screen
 
 from recsure.errors import InputError, describe
-from recsure_tui import files, formats
+from recsure.reporting import files, formats
+from recsure.reporting.text import clean
 from recsure_tui.screens.dialogs import Choice
 from recsure_tui.screens.form import Form
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks
-from recsure_tui.text import clean
 from recsure_tui.widgets.table import Table
 
 ENDINGS = formats.ENDINGS | {".svg": "svg"}

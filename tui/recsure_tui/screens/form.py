@@ -10,9 +10,9 @@ from textual.events import DescendantFocus
 from textual.widgets import Input, Static
 
 from recsure.errors import InputError
+from recsure.reporting.text import clean
 from recsure.settings import Setting, Settings, shown, spelled
 from recsure_tui.screens.dialogs import Dialog, literal
-from recsure_tui.text import clean
 
 T = TypeVar("T")
 
@@ -45,14 +45,14 @@ class Form(Dialog[T]):
         self._title, self._fields, self._values, self._accept = title, fields, values, accept
 
     @classmethod
-    def of(cls, title: str, settings: Settings, names: Sequence[str] = ()) -> "Form[Any]":
+    def of(cls, title: str, settings: Settings, names: Sequence[str] = ()) -> Form[Any]:
         """Edits these settings (or all), and answers with the changed copy."""
-        fields = {name: settings.declared()[name] for name in names or settings.declared()}
+        fields = {name: settings.declared[name] for name in names or settings.declared}
         kept = {name: value for name, value in settings.values().items() if name not in fields}
-        return Form(title, fields, settings.values(), lambda filled: settings.of(**kept, **filled))
+        return Form(title, fields, settings.values(), lambda filled: type(settings)(**kept, **filled))
 
     @classmethod
-    def asking(cls, title: str, name: str, help: str, value: Any, accept: Callable[[str], T]) -> "Form[T]":
+    def asking(cls, title: str, name: str, help: str, value: Any, accept: Callable[[str], T]) -> Form[T]:
         """For one value."""
         return cls(
             title, {name: Setting(None, help, str, "text")}, {name: value}, lambda filled: accept(filled.get(name, ""))

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from textual.binding import Binding
 
+from recsure.reporting.text import counted
 from recsure_tui.screens.dialogs import Reading
 from recsure_tui.session import Session
-from recsure_tui.text import counted
 from recsure_tui.widgets.bar import Bar
 from recsure_tui.widgets.panel import ACCENT, FAINT, Line
 from recsure_tui.widgets.sheet import Column

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -11,20 +11,18 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widgets import Input
 
+from recsure.reporting.text import clean
 from recsure_tui.screens import guidance
 from recsure_tui.screens.dialogs import Dialog, Reading
 from recsure_tui.screens.exporting import ask_to_export
 from recsure_tui.screens.guidance import Key
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks
-from recsure_tui.text import clean
 from recsure_tui.widgets.bar import Bar
 from recsure_tui.widgets.panel import ACCENT, Panel
 from recsure_tui.widgets.sheet import Column
 from recsure_tui.widgets.table import Table
-
-if TYPE_CHECKING:
-    from recsure import Ratings
+lazy from recsure import Ratings
 
 T = TypeVar("T")
 
@@ -69,7 +67,7 @@ class Page(Screen[None]):
         """What the results depend on, besides the ratings."""
         return ()
 
-    def start(self, ratings: "Ratings") -> None:
+    def start(self, ratings: Ratings) -> None:
         """Set the workers going."""
         raise NotImplementedError
 

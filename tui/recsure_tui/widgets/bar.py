@@ -5,7 +5,7 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
-from recsure_tui.text import clean, fit
+from recsure.reporting.text import clean, fit
 from recsure_tui.widgets.panel import Line, as_strip
 
 

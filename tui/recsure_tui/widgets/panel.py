@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from recsure_tui.text import clean, fit
+from recsure.reporting.text import clean, fit
 
 Span = tuple[str, str]  # text and a Rich style; never markup
 Line = Sequence[Span]

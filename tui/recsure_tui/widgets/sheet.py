@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from recsure_tui.text import is_missing, plain
+lazy from pandas import DataFrame
+
+from recsure.reporting.text import is_missing, plain
 from recsure_tui.widgets.panel import Line
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+lazy from recsure.data.ids import id_order
 
 Row = dict[str, Any]
 
@@ -46,7 +46,7 @@ class Arrangement:
 
 
 class Sheet:
-    def __init__(self, frame: "DataFrame", arrangement: Arrangement, searched: Sequence[str] = ()) -> None:
+    def __init__(self, frame: DataFrame, arrangement: Arrangement, searched: Sequence[str] = ()) -> None:
         self.source, self.arrangement = frame, arrangement
         if searched and arrangement.search:
             frame = _matching(frame, searched, arrangement.search)
@@ -71,7 +71,7 @@ class Sheet:
         return int(found[0]) if len(found) else None
 
 
-def _matching(frame: "DataFrame", keys: Sequence[str], text: str) -> "DataFrame":
+def _matching(frame: DataFrame, keys: Sequence[str], text: str) -> DataFrame:
     """Rows that hold every word, an exact match first."""
     columns = [frame[key].astype("string").fillna("") for key in keys]
     found = columns[0].notna()
@@ -80,10 +80,8 @@ def _matching(frame: "DataFrame", keys: Sequence[str], text: str) -> "DataFrame"
     return frame[found].iloc[(columns[0][found] != text.strip()).to_numpy(bool).argsort(kind="stable")]
 
 
-def _sort_key(frame: "DataFrame") -> Callable[[Any], Any]:
+def _sort_key(frame: DataFrame) -> Callable[[Any], Any]:
     def key(column: Any) -> Any:
-        from recsure.data.ids import id_order
-
         if column.dtype.kind != "O":
             return column
         return id_order(column.fillna(frame["item"]) if column.name == "title" else column)

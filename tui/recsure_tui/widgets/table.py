@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.cells import cell_len
 from textual import events
 from textual.binding import Binding
 from textual.message import Message
+lazy from pandas import DataFrame
 
+from recsure.reporting.text import clean, fit
 from recsure_tui.tasks import Tasks
-from recsure_tui.text import clean, fit
 from recsure_tui.widgets.panel import Line, Panel, Span, wrapped
 from recsure_tui.widgets.sheet import Arrangement, Column, Row, Sheet
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 Layout = list[tuple[Column, int, int]]  # with its width, and the gap before it
 
@@ -41,10 +39,10 @@ class Table(Panel, can_focus=True):
 
     @dataclass
     class Event(Message):
-        table: "Table"
+        table: Table
 
         @property
-        def control(self) -> "Table":
+        def control(self) -> Table:
             return self.table
 
     class Moved(Event):
@@ -70,7 +68,7 @@ class Table(Panel, can_focus=True):
     def selected(self) -> Any:
         return row[self.key] if (row := self.row) else None
 
-    def prepared(self, frame: "DataFrame") -> Sheet:
+    def prepared(self, frame: DataFrame) -> Sheet:
         """For workers to call."""
         return Sheet(frame, self.arrangement, self.searched)
 

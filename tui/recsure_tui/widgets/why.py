@@ -1,15 +1,12 @@
 """Why the selected item got its prediction and its reliability."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from recsure_tui.text import bar, counted, is_missing, plain, spark, two
+from recsure.reporting.text import bar, counted, is_missing, plain, spark, two
 from recsure_tui.widgets.panel import BAD, FAINT, FAIR, GOOD, Line, wrapped
 from recsure_tui.widgets.prose import Prose
 from recsure_tui.widgets.sheet import Row
-
-if TYPE_CHECKING:
-    from recsure.recommenders.browsing import Reasons
+lazy from recsure.models.knn.reasons import Reasons
 
 
 def gauge(reliability: float, width: int) -> Line:
@@ -19,20 +16,18 @@ def gauge(reliability: float, width: int) -> Line:
 
 
 class Why(Prose):
-    _reasons: "Reasons | None" = None
+    _reasons: Reasons | None = None
     _row: Row = {}
     _centre = "mean"
 
-    def explain(
-        self, title: str, reasons: "Reasons | None" = None, row: Row | None = None, centre: str = "mean"
-    ) -> None:
+    def explain(self, title: str, reasons: Reasons | None = None, row: Row | None = None, centre: str = "mean") -> None:
         self.title, self._reasons, self._row, self._centre = title, reasons, row or {}, centre
         self.show()
 
     def content(self, width: int) -> Sequence[Line]:
         return list(self._story(self._reasons, width)) if self._reasons else []
 
-    def _story(self, reasons: "Reasons", width: int) -> Iterator[Line]:
+    def _story(self, reasons: Reasons, width: int) -> Iterator[Line]:
         if is_missing(reasons.prediction):
             others = f"{counted(reasons.everyone, 'user')} did"
             yield from wrapped(f"No prediction: none of the neighbours rated it ({others}).", width)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from recsure_tui.text import formatted, is_missing
+from recsure.reporting.text import formatted, is_missing
 from recsure_tui.widgets.panel import BAD, FAINT, FAIR, GOOD, Line
 from recsure_tui.widgets.sheet import Column, Row
 

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.app import App
 
 from recsure.errors import InputError
-from recsure.evaluation.settings import TrialSettings
-from recsure.neighbours.settings import KnnSettings
+from recsure.evaluation.protocol import Protocol
+from recsure.models.knn.settings import KnnSettings
 from recsure.settings import Setting, shown, spelled
 from recsure_tui.screens.dialogs import Choice
 from recsure_tui.screens.form import Form
 from recsure_tui.session import Session
-
-if TYPE_CHECKING:
-    from recsure.evaluation.outcome import Outcome
-    from recsure.evaluation.trial import Trial
+lazy from recsure.evaluation.candidates import COMPARABLE, Candidate, entry, run_entry
+lazy from recsure.evaluation.experiment import evaluate
+lazy from recsure.evaluation.folds import Split
+lazy from recsure.evaluation.results import Result
+lazy from recsure.models.spec import recommender, split_spec
 
 KINDS = {
     "wary": "item-to-item; learns from dislikes",
@@ -42,16 +43,10 @@ class Contender:
     def as_option(self) -> list[str]:
         return ["-r", self.name] if self.file is None else ["--run", f"{self.name}={self.file}"]
 
-    def unscored(self, cutoffs: Sequence[int], failure: str = "") -> "Outcome":
-        from recsure.evaluation.entries import Entry
-        from recsure.evaluation.outcome import Outcome
+    def unscored(self, cutoffs: Sequence[int], failure: str = "") -> Result:
+        return Result(Candidate(self.name, NotImplemented), cutoffs, failure=failure)
 
-        return Outcome(Entry(self.name, NotImplemented), cutoffs, failure=failure)
-
-    def scored(self, trial: "Trial", knn: KnnSettings, cutoffs: Sequence[int]) -> "Outcome":
-        from recsure.evaluation.compare import evaluate
-        from recsure.evaluation.entries import entry, run_entry
-
+    def scored(self, trial: Split, knn: KnnSettings, cutoffs: Sequence[int]) -> Result:
         try:
             if self.file is None:
                 made = entry(self.name, knn.values() | {"seed": trial.settings.seed})
@@ -86,9 +81,6 @@ def add_contender(app: App[Any], session: Session, then: Callable[[Contender], N
 def edit_contender(
     app: App[Any], session: Session, old: Contender, then: Callable[[Contender], None], is_new: bool = False
 ) -> None:
-    from recsure.evaluation.entries import COMPARABLE, entry
-    from recsure.recommenders.spec import recommender, split_spec
-
     knn = session.unordered_knn.values()
 
     def checked(spec: str) -> Contender:
@@ -100,7 +92,7 @@ def edit_contender(
         form = _run_form(old, session.trial)
     elif (name := split_spec(old.name)[0]) in COMPARABLE:
         plain, now = (vars(recommender(spec, knn, COMPARABLE))["settings"] for spec in (name, old.name))
-        fields = {key: setting for key, setting in now.declared().items() if key != "preset"}
+        fields = {key: setting for key, setting in now.declared.items() if key != "preset"}
         if not fields:
             return then(old) if is_new else None
 
@@ -119,7 +111,7 @@ def edit_contender(
     return None
 
 
-def _run_form(old: Contender, settings: TrialSettings) -> Form[Contender]:
+def _run_form(old: Contender, settings: Protocol) -> Form[Contender]:
     def accept(filled: dict[str, str]) -> Contender:
         if settings.test is None:
             raise InputError("a run needs test ratings that its model did not train on: name their file with p first")

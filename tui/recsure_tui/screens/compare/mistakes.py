@@ -1,23 +1,19 @@
 """One recommender's bad suggestions: who got them, which items they were, and each user's list."""
 
-from typing import TYPE_CHECKING
-
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from recsure.reporting.text import count
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session
-from recsure_tui.text import count
 from recsure_tui.widgets.panel import BAD, FAINT, FAIR, GOOD, Line
 from recsure_tui.widgets.sheet import ITEM, Column, Row, item_name
 from recsure_tui.widgets.table import Table
-
-if TYPE_CHECKING:
-    from recsure import Ratings
-    from recsure.evaluation.mistakes import Mistakes
-    from recsure.evaluation.outcome import Outcome
-    from recsure.evaluation.trial import Trial
+lazy from recsure import Ratings
+lazy from recsure.evaluation.folds import Split
+lazy from recsure.evaluation.mistakes import Mistakes
+lazy from recsure.evaluation.results import Result
 
 MARKS = {"relevant": ("✓ liked", GOOD), "borderline": ("~ so-so", FAIR), "unknown": ("· unknown", FAINT)}
 
@@ -57,7 +53,7 @@ class MistakesPage(Page):
         "given it and disliked it. Esc goes back."
     )
 
-    def __init__(self, session: Session, outcome: "Outcome", trial: "Trial", at: int, command: list[str]) -> None:
+    def __init__(self, session: Session, outcome: Result, trial: Split, at: int, command: list[str]) -> None:
         super().__init__(session)
         self._subject, self._command = (outcome, trial, at), command
         self._mistakes: Mistakes | None = None
@@ -69,9 +65,7 @@ class MistakesPage(Page):
     def body(self) -> ComposeResult:
         yield Horizontal(self._users, Vertical(self._list, self._items))
 
-    def start(self, ratings: "Ratings") -> None:
-        from recsure.evaluation.mistakes import Mistakes
-
+    def start(self, ratings: Ratings) -> None:
         def ready(mistakes: Mistakes) -> None:
             self._mistakes = mistakes
             self._find_users(None)

@@ -1,8 +1,8 @@
 """Compare: recommenders by what they get right, and by the bad suggestions they make."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual import on
 from textual.app import ComposeResult
@@ -21,11 +21,10 @@ from recsure_tui.widgets.chart import ChartPair, Figure
 from recsure_tui.widgets.prose import Prose
 from recsure_tui.widgets.sheet import Column, Sheet
 from recsure_tui.widgets.table import Table
-
-if TYPE_CHECKING:
-    from recsure import Ratings
-    from recsure.evaluation.outcome import Outcome
-    from recsure.evaluation.trial import Trial
+lazy from recsure import Ratings
+lazy from recsure.evaluation.candidates import default_specs
+lazy from recsure.evaluation.folds import Split, quick_trial
+lazy from recsure.evaluation.results import Result
 
 
 @dataclass(frozen=True)
@@ -62,8 +61,8 @@ class Compare(Page):
         self._details, self._charts = Prose("", "row"), ChartPair()
         self.line_up: list[Contender] | None = None
         self._is_default = True
-        self.outcomes: dict[Contender, Outcome] = {}
-        self._trial: Trial | None = None
+        self.outcomes: dict[Contender, Result] = {}
+        self._trial: Split | None = None
         self._scoring: Contender | None = None
         self._against: str | None = None
         self._view = self._cutoff = 0
@@ -83,18 +82,15 @@ class Compare(Page):
         super().clear()
         self._trial, self.outcomes = None, {}
 
-    def start(self, ratings: "Ratings") -> None:
+    def start(self, ratings: Ratings) -> None:
         knn, settings = self.session.unordered_knn, self.session.trial
         self._trial, self.outcomes = None, {}
         self._show(None)
 
-        def prepare() -> tuple["Trial", list[str]]:
-            from recsure.evaluation.entries import default_specs
-            from recsure.evaluation.trial import quick_trial
-
+        def prepare() -> tuple[Split, list[str]]:
             return quick_trial(ratings, settings), default_specs(knn.values())
 
-        def ready(prepared: tuple["Trial", list[str]]) -> None:
+        def ready(prepared: tuple[Split, list[str]]) -> None:
             self._trial = prepared[0]
             if self._is_default:
                 self.line_up = [Contender(spec) for spec in prepared[1]]
@@ -117,7 +113,7 @@ class Compare(Page):
         cutoffs = tuple(dict.fromkeys((*trial.settings.at, *standing.CURVE)))
         waiting = [each for each in line_up if each not in self.outcomes]
 
-        def finished(contender: Contender, outcome: "Outcome") -> None:
+        def finished(contender: Contender, outcome: Result) -> None:
             self.outcomes[contender] = outcome
             self._advance()
 
@@ -227,5 +223,5 @@ class Compare(Page):
         settings = self._trial.settings if self._trial else self.session.trial
         against = ["--against", self._against] if self._against else []
         contenders = [word for each in self.line_up or () for word in each.as_option()]
-        knn = replace(self.session.unordered_knn, seed=0)  # the protocol's seed is the one that counts
+        knn = self.session.unordered_knn.changed(seed=0)  # the protocol's seed is the one that counts
         return ["compare", *contenders, *against, *as_options(settings), *as_options(knn)]

@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from string import ascii_uppercase
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+lazy from pandas import DataFrame
+
+from recsure.reporting.text import is_missing, three
 from recsure_tui.screens.compare.columns import short
-from recsure_tui.text import is_missing, three
 from recsure_tui.widgets.chart import COLOURS, Figure, Series
 from recsure_tui.widgets.panel import BAD, FAINT
 from recsure_tui.widgets.sheet import Row
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from recsure.evaluation.outcome import Outcome
-    from recsure.evaluation.trial import Trial
+lazy from recsure.evaluation.folds import Split
+lazy from recsure.evaluation.results import Result, table, winners
 
 CURVE = (1, 2, 3, 5, 10, 15, 20)
 
@@ -23,10 +21,8 @@ def mark(number: int) -> str:
     return ascii_uppercase[number % len(ascii_uppercase)]
 
 
-def rows(outcomes: Sequence["Outcome"], trial: "Trial", against: str | None, at: int) -> "DataFrame":
+def rows(outcomes: Sequence[Result], trial: Split, against: str | None, at: int) -> DataFrame:
     """The comparison at one cutoff. An outcome with neither figures nor a failure is still waiting."""
-    from recsure.evaluation.outcome import table, winners
-
     best = winners(outcomes, at)
     return table(outcomes, trial, against, [at]).assign(
         _mark=[mark(number) for number in range(len(outcomes))],
@@ -35,7 +31,7 @@ def rows(outcomes: Sequence["Outcome"], trial: "Trial", against: str | None, at:
     )
 
 
-def figures(outcomes: Sequence["Outcome"], at: int) -> list[Figure]:
+def figures(outcomes: Sequence[Result], at: int) -> list[Figure]:
     scored = {n: each for n, each in enumerate(outcomes) if each.folds and not each.entry.is_skyline and not each.note}
     rivals = [
         each.rows[at] for each in scored.values() if not is_missing(each.rows[at]["ndcg"] + each.rows[at]["anti_ndcg"])

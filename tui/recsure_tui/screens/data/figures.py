@@ -1,28 +1,24 @@
 """The charts that describe the ratings. They are made in a worker."""
 
-from typing import TYPE_CHECKING
+lazy from pandas import DataFrame
 
 import recsure
 from recsure_tui.widgets.chart import Figure, Series
 from recsure_tui.widgets.panel import BAD, FAIR, GOOD
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from recsure import Ratings
+lazy from recsure import Ratings
 
 
-def figures(ratings: "Ratings") -> list[Figure]:
+def figures(ratings: Ratings) -> list[Figure]:
     sizes, tail, activity = (recsure.inspect(ratings, view) for view in ("sizes", "tail", "activity"))
     return [
-        *([] if ratings.lack() else [_histogram(ratings)]),
+        *([] if ratings.missing_reason() else [_histogram(ratings)]),
         *(_sizes(sizes, who) for who in ("users", "items")),
         _tail(100 * tail),
         *([_activity(activity)] if len(activity) else []),
     ]
 
 
-def _histogram(ratings: "Ratings") -> Figure:
+def _histogram(ratings: Ratings) -> Figure:
     table, limits = recsure.inspect(ratings, "histogram"), ratings.scale.thresholds()
     looks = {"relevant": (GOOD, f" (≥ {limits.relevant:g})"), "borderline": (FAIR, "")}
     series, parts = [], []
@@ -34,7 +30,7 @@ def _histogram(ratings: "Ratings") -> Figure:
     return Figure("Ratings", ", ".join(parts) + ".", "rating", "% of ratings", series, ticks)
 
 
-def _sizes(sizes: "DataFrame", who: str) -> Figure:
+def _sizes(sizes: DataFrame, who: str) -> Figure:
     rows, usual = sizes[: sizes[who].to_numpy().nonzero()[0][-1] + 1], sizes.loc[sizes[who].idxmax()]
     span = f"{usual.least:,} to {usual.most:,} ratings" if usual.most > 1 else "one rating"
     sentence = f"The largest group, {usual[who]:,} {who}, has {span}."
@@ -43,13 +39,13 @@ def _sizes(sizes: "DataFrame", who: str) -> Figure:
     return Figure(f"Ratings per {who[:-1]}", sentence, "ratings, at least", who, [bars], ticks)
 
 
-def _tail(percent: "DataFrame") -> Figure:
+def _tail(percent: DataFrame) -> Figure:
     sentence = f"The most rated tenth of the items has {percent.ratings[10]:.0f}% of the ratings."
     line = Series("line", percent["items"].tolist(), percent.ratings.tolist())
     return Figure("The long tail", sentence, "% of items", "% of ratings", [line])
 
 
-def _activity(activity: "DataFrame") -> Figure:
+def _activity(activity: DataFrame) -> Figure:
     peak = activity.loc[activity.ratings.idxmax()]
     sentence = f"The busiest period is {peak.period}, with {peak.ratings:,} ratings."
     bars = Series("bars", activity.index.tolist(), activity.ratings.tolist())

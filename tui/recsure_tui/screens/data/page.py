@@ -1,25 +1,23 @@
 """Data: how the file was read, what it holds, and whether it is fit for collaborative filtering."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 import recsure
+from recsure.reporting.text import count, fact_text, two
 from recsure_tui.screens.data.figures import figures
 from recsure_tui.screens.form import Form
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
-from recsure_tui.text import count, fact_text, two
 from recsure_tui.widgets.chart import ChartPair
 from recsure_tui.widgets.prose import Prose
 from recsure_tui.widgets.sheet import ITEM, Column, Sheet
 from recsure_tui.widgets.table import Table
-
-if TYPE_CHECKING:
-    from recsure import Ratings
+lazy from recsure import Ratings
 
 FACTS = (
     Column("fact", "fact", 22, lambda name: name.replace("_", " "), is_text=True),
@@ -60,7 +58,7 @@ class Data(Page):
     def inputs(self) -> tuple[Any, ...]:
         return (self.session.unordered_knn,)
 
-    def start(self, ratings: "Ratings") -> None:
+    def start(self, ratings: Ratings) -> None:
         knn = self.session.knn.values()
         self._findings.show()
         self.set_status((str(ratings.origin.facts["columns"]), ""))

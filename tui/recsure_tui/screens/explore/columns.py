@@ -1,6 +1,6 @@
 """The columns of Explore's tables."""
 
-from recsure_tui.text import count, formatted, is_missing, plain, three, two
+from recsure.reporting.text import count, formatted, is_missing, plain, three, two
 from recsure_tui.widgets.panel import FAINT, Line
 from recsure_tui.widgets.sheet import ITEM, Column, Row, item_name
 from recsure_tui.widgets.why import gauge

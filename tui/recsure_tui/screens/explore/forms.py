@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from recsure.data.scale import Scale
 from recsure_tui.screens.form import Form
 from recsure_tui.widgets.sheet import Row, item_name
+lazy from recsure.models.spec import RECOMMENDERS, recommender
 
 
 def ranker_form(spec: str) -> Form[str]:
     """Answers with a SPEC, or with "" for kNN's own order."""
-    from recsure.recommenders.spec import RECOMMENDERS, recommender
 
     def checked(typed: str) -> str:
         recommender(typed or "knn")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual import on
 from textual.app import ComposeResult
@@ -21,9 +21,7 @@ from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
 from recsure_tui.widgets.panel import Span
 from recsure_tui.widgets.table import Table
-
-if TYPE_CHECKING:
-    from recsure import Ratings
+lazy from recsure import Ratings
 
 SETTLED = 0.2  # seconds on one user before the calibrated figures are added
 
@@ -71,7 +69,7 @@ class Explore(Page):
         self._fitted, self._accuracy, self._trail, self._is_guest = None, {}, [], False
         self.panels.clear()
 
-    def start(self, ratings: "Ratings") -> None:
+    def start(self, ratings: Ratings) -> None:
         def ready(fitted: Fitted) -> None:
             self._fitted = fitted
             self._ask()

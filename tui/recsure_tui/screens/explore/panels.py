@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pandas import DataFrame
 
 from recsure_tui.screens.explore import columns
 from recsure_tui.screens.explore.work import Fitted
@@ -11,12 +13,11 @@ from recsure_tui.tasks import Tasks
 from recsure_tui.widgets.sheet import Row, Sheet, item_name
 from recsure_tui.widgets.table import Table
 from recsure_tui.widgets.why import Why
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from recsure import Profiles
-    from recsure.recommenders.browsing import Reasons
+lazy from recsure import Profiles
+lazy from recsure.data.summaries import history
+lazy from recsure.models.knn.absence import why_no_neighbours
+lazy from recsure.models.knn.reasons import Reasons, reasons, search_items
+lazy from recsure.uncertainty.calibration import COLUMNS
 
 LISTED = 500  # recommendations; a search reaches every other item
 
@@ -35,14 +36,14 @@ class Ask:
 @dataclass(frozen=True)
 class ItemView:
     item: str | None
-    reasons: "Reasons | None"
+    reasons: Reasons | None
     neighbours: Sheet
 
 
 @dataclass(frozen=True)
 class UserView:
     ask: Ask
-    profile: "Profiles"
+    profile: Profiles
     recommended: Sheet
     rated: Sheet
     item: ItemView
@@ -67,9 +68,6 @@ class UserPanels:
 
     def answer(self, ask: Ask) -> UserView:
         """In a worker."""
-        from recsure.data.tables import history
-        from recsure.neighbours.absence import why_no_neighbours
-
         model = ask.fitted.model
         profile = model.ratings.profile(ask.user)
         neighbours, recommended = model.neighbours_of(profile), self._recommendations(ask, profile, calibrated=False)
@@ -79,10 +77,7 @@ class UserPanels:
         )
         return UserView(ask, profile, recommended, self.rated.prepared(history(model.ratings, profile)), item, alone)
 
-    def _recommendations(self, ask: Ask, profile: "Profiles", calibrated: bool) -> Sheet:
-        from recsure.calibration.calibration import COLUMNS
-        from recsure.recommenders.browsing import search_items
-
+    def _recommendations(self, ask: Ask, profile: Profiles, calibrated: bool) -> Sheet:
         model = ask.fitted.model
         if ask.search:
             frame = search_items(model, profile, ask.search, calibrated)
@@ -92,9 +87,7 @@ class UserPanels:
             frame = frame.reindex(columns=[*frame, *COLUMNS])
         return self.recommended.prepared(frame)
 
-    def _item_view(self, ask: Ask, profile: "Profiles", neighbours: "DataFrame", item: str | None) -> ItemView:
-        from recsure.recommenders.browsing import reasons
-
+    def _item_view(self, ask: Ask, profile: Profiles, neighbours: DataFrame, item: str | None) -> ItemView:
         found = None if item is None else reasons(ask.fitted.model, profile, item)
         return ItemView(
             item, found, self.neighbours.prepared(neighbours.assign(gave=found.gave if found else float("nan")))

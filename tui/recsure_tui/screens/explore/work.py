@@ -1,36 +1,34 @@
 """What Explore's workers do besides filling tables. The engine is imported in them, after the frame has painted."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+
+lazy from pandas import DataFrame
 
 from recsure.errors import InputError
-from recsure.evaluation.settings import TrialSettings
-from recsure.neighbours.settings import KnnSettings
+from recsure.evaluation.protocol import Protocol
+from recsure.models.knn.settings import KnnSettings
 from recsure_tui.widgets.panel import BAD, Span
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from recsure import Ratings, Recommender, UserKNN
+lazy from recsure import Ratings, Recommender, UserKNN
+lazy from recsure.data.summaries import users
+lazy from recsure.evaluation.candidates import entry
+lazy from recsure.evaluation.experiment import accuracy
+lazy from recsure.evaluation.folds import quick_trial
+lazy from recsure.models.spec import knn_and_ranker
 
 
 @dataclass(frozen=True)
 class Fitted:
-    model: "UserKNN"
-    ranker: "Recommender | None"
+    model: UserKNN
+    ranker: Recommender | None
     spec: str
 
 
-def user_table(ratings: "Ratings") -> "DataFrame":
-    from recsure.data.tables import users
-
+def user_table(ratings: Ratings) -> DataFrame:
     return users(ratings)
 
 
-def fit(ratings: "Ratings", knn: KnnSettings, spec: str, before: Fitted | None) -> Fitted:
+def fit(ratings: Ratings, knn: KnnSettings, spec: str, before: Fitted | None) -> Fitted:
     """Only what has changed is fitted again."""
-    from recsure.recommenders.spec import knn_and_ranker
-
     model, ranker = knn_and_ranker(spec, knn.values())
     same = before and before.model.reordered(model.settings.sort, model.settings.min_reliability)
     model = same if same and same.settings == model.settings else model.fit(ratings)
@@ -41,13 +39,9 @@ def fit(ratings: "Ratings", knn: KnnSettings, spec: str, before: Fitted | None) 
     return Fitted(model, ranker, spec)
 
 
-def accuracy_status(ratings: "Ratings", knn: KnnSettings, settings: TrialSettings) -> list[Span]:
-    from recsure.evaluation.compare import accuracy
-    from recsure.evaluation.entries import entry
-    from recsure.evaluation.trial import quick_trial
-
+def accuracy_status(ratings: Ratings, knn: KnnSettings, settings: Protocol) -> list[Span]:
     try:
-        trial = quick_trial(ratings, replace(settings, folds=None))
+        trial = quick_trial(ratings, settings.changed(folds=None))
         mae, baseline, _, coverage = accuracy(entry("knn", knn.values(), "Testing on held-out ratings"), trial).values()
     except InputError as error:
         return [(f"Not tested: {error}", BAD)]

@@ -1,6 +1,6 @@
 """The columns of the study's summary."""
 
-from recsure_tui.text import percent, three, two
+from recsure.reporting.text import percent, three, two
 from recsure_tui.widgets.sheet import Column
 
 MEASURE = "paper is the reliability column; calibrated orders by the expected error."

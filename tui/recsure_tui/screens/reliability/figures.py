@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from recsure_tui.text import is_missing
+from recsure.reporting.text import is_missing
 from recsure_tui.widgets.chart import COLOURS, Figure, Series
 from recsure_tui.widgets.panel import FAINT
-
-if TYPE_CHECKING:
-    from recsure.evaluation.study_views import Findings
+lazy from recsure.evaluation.study_views import Findings
 
 SCATTERED = 1500  # points; more only fill the picture
 PROMISES = {
@@ -54,7 +52,7 @@ class Exhibit:
     of_share: bool = False
 
 
-def exhibits(found: "Findings", peers: Sequence["Findings"]) -> list[Exhibit]:
+def exhibits(found: Findings, peers: Sequence[Findings]) -> list[Exhibit]:
     """For one measure under one similarity. `peers` are the same measure under every similarity."""
     curves, bins = list(found.curve()), list(found.distribution())
     made = []
@@ -109,7 +107,7 @@ def _scatter(factor: dict[str, Any], values: Any, errors: Any) -> Figure:
     )
 
 
-def _similarities(peers: Sequence["Findings"]) -> Figure:
+def _similarities(peers: Sequence[Findings]) -> Figure:
     series, means = [], {}
     for number, peer in enumerate(peers):
         if bins := list(replace(peer, directions={"reliability": True}).distribution()):
@@ -125,7 +123,7 @@ def _similarities(peers: Sequence["Findings"]) -> Figure:
     return Figure("Reliability by similarity", sentence, "reliability", "% of predictions", series)
 
 
-def _promises(found: "Findings") -> Iterator[Exhibit]:
+def _promises(found: Findings) -> Iterator[Exhibit]:
     rows = list(found.calibration())
     for figure, words in PROMISES.items() if rows else ():
         promised, observed = ([row[key] for row in rows if row["figure"] == figure] for key in ("promised", "observed"))

@@ -1,17 +1,16 @@
 """Reliability: whether it really orders the predictions by their error, on this data."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
+lazy from pandas import DataFrame
 
 from recsure.errors import describe
-from recsure.evaluation.settings import TrialSettings
-from recsure.neighbours.settings import PAPER_SIMILARITIES
+from recsure.models.knn.settings import PAPER_SIMILARITIES
 from recsure_tui.screens.page import Page
 from recsure_tui.screens.reliability.columns import SUMMARY
 from recsure_tui.screens.reliability.figures import Exhibit, exhibits
@@ -20,13 +19,12 @@ from recsure_tui.widgets.chart import ChartPair, Figure
 from recsure_tui.widgets.panel import BAD
 from recsure_tui.widgets.sheet import Column, Sheet
 from recsure_tui.widgets.table import Table
+lazy from recsure import Ratings
+lazy from recsure.evaluation.folds import Split, quick_trial
+lazy from recsure.evaluation.studies import Study
+lazy from recsure.evaluation.study_views import VIEWS, Findings
 
-if TYPE_CHECKING:
-    from recsure import Ratings
-    from recsure.evaluation.study_views import Findings
-    from recsure.evaluation.trial import Trial
-
-Stage = tuple[list["Findings"], "Trial"]
+Stage = tuple[list["Findings"], "Split"]
 
 
 class Reliability(Page):
@@ -50,7 +48,7 @@ class Reliability(Page):
         self.summary = Table("Measures on held-out ratings", SUMMARY, "_place", "study")
         self._list = Table("Charts", [Column("chart", "chart")], "chart", "charts", ["chart"])
         self._charts = ChartPair()
-        self._trial: Trial | None = None
+        self._trial: Split | None = None
         self._findings: list[Findings] = []
         self._exhibits: dict[str, Exhibit] = {}
         self._subject: Findings | None = None
@@ -67,19 +65,16 @@ class Reliability(Page):
         knn = self.session.knn
         return list(dict.fromkeys([knn.similarity, *(PAPER_SIMILARITIES if knn.centre == "mean" else ())]))
 
-    def start(self, ratings: "Ratings") -> None:
+    def start(self, ratings: Ratings) -> None:
         settings, similarities = self.session.trial, self._similarities()
-        knn = replace(self.session.unordered_knn, seed=settings.seed)
+        knn = self.session.unordered_knn.changed(seed=settings.seed)
         self._trial, self._findings, self._exhibits, self._subject, self._thresholds = None, [], {}, None, {}
         self.clear()
         self._draw()
 
         def stages() -> Iterator[Stage]:
-            from recsure.evaluation.study import Study
-            from recsure.evaluation.trial import quick_trial
-
             trial = quick_trial(ratings, settings)
-            papers = Study([replace(knn, similarity=each) for each in similarities], "paper").run(trial)
+            papers = Study([knn.changed(similarity=each) for each in similarities], "paper").run(trial)
             for run in ([next(papers)], Study([knn], "calibrated").run(trial), papers):
                 yield from ((found, trial) for found in run)
 
@@ -90,8 +85,6 @@ class Reliability(Page):
         known = self._findings
 
         def work() -> tuple[Stage, Sheet] | None:
-            from recsure.evaluation.study_views import VIEWS
-
             if (stage := next(stages, None)) is None:
                 return None
             findings = known + stage[0]
@@ -120,8 +113,6 @@ class Reliability(Page):
         peers = [each for each in self._findings if each.measure == subject.measure]
 
         def work() -> tuple[dict[str, Exhibit], Sheet]:
-            from pandas import DataFrame
-
             made = {each.name: each for each in exhibits(subject, peers)}
             return made, self._list.prepared(DataFrame({"chart": list(made)}, dtype=object))
 
@@ -168,7 +159,7 @@ class Reliability(Page):
             self.notify(f"Explore filters by the paper's measure under {knn.similarity}: select that row first.")
         else:
             threshold = exhibit.curve.points[self._place(exhibit)]["threshold"]
-            self.session.change(knn=replace(knn, min_reliability=threshold))
+            self.session.change(knn=knn.changed(min_reliability=threshold))
             self.call_later(self.app.run_action, "page('Explore')")
 
     def go_back(self) -> None:
@@ -178,6 +169,6 @@ class Reliability(Page):
             self.forget_inputs()
 
     def command(self) -> list[str]:
-        knn = replace(self.session.unordered_knn, similarity="pearson", seed=0)
-        trial = replace(self._trial.settings if self._trial else self.session.trial, at=TrialSettings.at)
+        knn = self.session.unordered_knn.changed(similarity="pearson", seed=0)
+        trial = (self._trial.settings if self._trial else self.session.trial).changed(at=None)
         return ["reliability", f"--similarity={','.join(self._similarities())}", *as_options(knn), *as_options(trial)]

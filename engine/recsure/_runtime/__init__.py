@@ -1,0 +1,1 @@
+"""Plumbing that knows no rating: threads and clusters, cancellation, compiled kernels, and array helpers."""

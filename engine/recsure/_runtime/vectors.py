@@ -1,0 +1,120 @@
+"""Whole-vector arithmetic inside kernels.
+
+Numba vectorises a loop over a short row poorly: it cannot know the length, nor that rows never overlap. These take
+the length from a type instead, and hand LLVM vectors. Rows are contiguous.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from recsure._runtime.arrays import Array
+
+LANES = 8  # rows of factors are padded with zeros to a multiple of this
+Width = tuple[bool, ...]  # one member per LANES values: a tuple's length is part of its type
+
+
+def width_of(rows: Array) -> Width:
+    return (True,) * (rows.shape[1] // LANES)
+
+
+def _row(context: Any, builder: Any, kind: Any, array: Any, length: int) -> Any:
+    vector = ir.VectorType(context.get_data_type(kind.dtype), length)
+    return builder.bitcast(context.make_array(kind)(context, builder, array).data, vector.as_pointer())
+
+
+def _parts(context: Any, builder: Any, width: Any, *typed_rows: tuple[Any, Any]) -> list[list[Any]]:
+    """For each run of LANES values, a pointer into each row. Whole rows would not fit into the registers."""
+    rows = [_row(context, builder, kind, array, LANES) for kind, array in typed_rows]
+    return [[builder.gep(row, [ir.IntType(32)(part)]) for row in rows] for part in range(len(width))]
+
+
+def _splat(builder: Any, value: Any, length: int) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, length)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), length)(None))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def dot(typing: Any, a: Any, b: Any, width: Any) -> Any:
+    """a · b, for rows of float32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        total = ir.VectorType(ir.FloatType(), LANES)(None)
+        for parts in _parts(context, builder, width, (a, arguments[0]), (b, arguments[1])):
+            x, y = (builder.load(part, align=4) for part in parts)
+            total = builder.fadd(total, builder.fmul(x, y, flags=["fast"]), flags=["fast"])
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), total.type])
+        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f32")
+        return builder.call(reduce, [ir.FloatType()(0), total], fastmath=["fast"])
+
+    return types.float32(a, b, width), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def blend(typing: Any, keep: Any, target: Any, factor: Any, source: Any, width: Any) -> Any:
+    """target = keep · target + factor · source, for rows of float32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        scales = [_splat(builder, scale, LANES) for scale in arguments[0:4:2]]
+        for parts in _parts(context, builder, width, (target, arguments[1]), (source, arguments[3])):
+            terms = [
+                builder.fmul(scale, builder.load(part, align=4), flags=["fast"])
+                for scale, part in zip(scales, parts, strict=True)
+            ]
+            builder.store(builder.fadd(*terms, flags=["fast"]), parts[0], align=4)
+
+    return types.void(types.float32, target, types.float32, source, width), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_moments(typing: Any, rows: Any, row: Any, weight: Any, value: Any) -> Any:
+    """rows[row] += (1, weight, weight · value, weight · value²), for rows of four float64."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        place = builder.gep(_row(context, builder, rows, arguments[0], 4), [arguments[1]])
+        kind, value = place.type.pointee, _splat(builder, arguments[3], 4)
+        constant, linear, square = (
+            builder.insert_element(kind([float(lane == 1), 0.0, 0.0, 0.0]), arguments[2], ir.IntType(32)(lane))
+            for lane in (1, 2, 3)
+        )
+        terms = square
+        for coefficient in (linear, constant):  # Horner's rule. It adds only zeros, so fusing changes no bit
+            terms = builder.fadd(builder.fmul(terms, value, flags=["contract"]), coefficient, flags=["contract"])
+        builder.store(builder.fadd(builder.load(place, align=8), terms), place, align=8)
+
+    return types.void(rows, types.int64, types.float64, types.float64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_products(typing: Any, rows: Any, row: Any, a: Any, b: Any) -> Any:
+    """rows[row] += (1, x, y, x², y², xy, 0, 0), for rows of eight float64, where (x, y) is (a, b) less the last two."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def picked(first: Any, second: Any, *lanes: int) -> Any:
+            return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
+
+        place = builder.gep(_row(context, builder, rows, arguments[0], 8), [arguments[1]])
+        before = builder.load(place, align=8)
+        given = builder.insert_element(_splat(builder, arguments[2], 2), arguments[3], ir.IntType(32)(1))
+        pair, one_and_zero = builder.fsub(given, picked(before, before, 6, 7)), given.type([1.0, 0.0])
+        left, right = (picked(pair, one_and_zero, *lanes, 3, 3) for lanes in ((2, 0, 1, 0, 1, 0), (2, 2, 2, 0, 1, 1)))
+        builder.store(builder.fadd(before, builder.fmul(left, right)), place, align=8)
+
+    return types.void(rows, types.int64, types.float64, types.float64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing: Any, row: Any, width: Any) -> Any:
+    """Start to bring a row of float32 into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        whole, address = ir.IntType(32), ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [address, whole, whole, whole])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for (part,) in _parts(context, builder, width, (row, arguments[0]))[::2]:  # two share a cache line
+            builder.call(fetch, [builder.bitcast(part, address), whole(0), whole(3), whole(1)])
+
+    return types.void(row, width), generate

@@ -1,0 +1,120 @@
+"""What a file holds, and whether it is fit for collaborative filtering."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from recsure.data import summaries
+from recsure.data.ratings import Ratings
+from recsure.errors import InputError
+from recsure.models.knn.absence import share_without_neighbours
+from recsure.models.knn.settings import KnnSettings
+
+FEW = 5  # ratings
+VIEWS = {"histogram": summaries.histogram, "sizes": summaries.sizes, "tail": summaries.tail, "activity": summaries.activity,
+         "users": summaries.users, "items": summaries.items}  # fmt: skip
+
+
+class Fact(NamedTuple):
+    fact: str
+    value: Any
+    finding: str | None = None  # in plain words, where the fact deserves attention
+
+
+def inspect(ratings: Ratings, view: str = "facts", **knn: Any) -> pd.DataFrame:
+    """The facts (fact, value, finding), or one of the tables in VIEWS. `knn` decides who counts as a neighbour."""
+    if view in VIEWS:
+        return VIEWS[view](ratings)
+    if view != "facts":
+        raise InputError(f"view must be one of facts, {', '.join(VIEWS)}, not {view!r}")
+    facts = [*_size(ratings), *_reading(ratings), *_shape(ratings), *_fitness(ratings, KnnSettings(**knn))]
+    return pd.DataFrame(facts, dtype=object)
+
+
+def _counted(fact: str, count: Any, finding: str) -> Fact:
+    return Fact(fact, int(count), finding.format(f"{count:,}") if count else None)
+
+
+def _size(ratings: Ratings) -> Iterator[Fact]:
+    rated = ratings.origin.rated
+    yield Fact("ratings", len(ratings), ratings.missing_reason())
+    yield Fact("users", len(ratings.users))
+    yield Fact("items", len(ratings.items))
+    yield Fact("min", ratings.scale.low if rated else None)
+    yield Fact("max", ratings.scale.high if rated else None)
+    yield Fact("mean", float(ratings.by_user.value.mean()) if rated else None)
+    yield Fact("density", len(ratings) / len(ratings.users) / len(ratings.items))
+
+
+def _reading(ratings: Ratings) -> Iterator[Fact]:
+    findings = {
+        "duplicates": "Repeated pairs: {}. Of each user's ratings of one item, the latest was kept.",
+        "unrated": "Rows with no rating, which were skipped: {}.",
+        "bad_rows": "Bad rows, which were skipped: {}.",
+        "filtered_out": "Ratings left out by the minimum per user and item: {}.",
+    }
+    for fact, value in ratings.origin.facts.items():
+        yield _counted(fact, value, findings[fact]) if fact in findings else Fact(fact, value)
+
+
+def _shape(ratings: Ratings) -> Iterator[Fact]:
+    if not ratings.missing_reason():
+        values, limits = ratings.by_user.value, ratings.scale.thresholds()
+        liked, disliked = int(limits.liked(values).sum()), int(limits.disliked(values).sum())
+        for name, count in (
+            ("relevant", liked),
+            ("borderline", len(values) - liked - disliked),
+            ("anti_relevant", disliked),
+        ):
+            yield Fact(f"{name}_share", count / len(values))
+    for name, counts in (("user", ratings.by_user.counts), ("item", ratings.item_counts)):
+        for measure, value in zip(("least", "median", "most"), np.quantile(counts, [0, 0.5, 1]), strict=True):
+            yield Fact(f"{measure}_per_{name}", float(value) if value % 1 else int(value))
+    yield Fact("top_tenth_share", float(summaries.tail(ratings).ratings[10]))
+    if len(times := summaries.known_times(ratings)):
+        for name, moment in (("first_day", times.min()), ("last_day", times.max())):
+            yield Fact(name, str(np.datetime64(int(moment // 86400), "D")))
+        yield _counted(
+            "without_time", len(ratings) - len(times), "Ratings with no time: {}. A split by time needs all."
+        )
+
+
+def _fitness(ratings: Ratings, knn: KnnSettings) -> Iterator[Fact]:
+    rows = ratings.by_user
+    for name, counts in (("user", rows.counts), ("item", ratings.item_counts)):
+        few = np.count_nonzero(counts < FEW)
+        finding = f"{name.title()}s with fewer than {FEW} ratings, too few to go by: {{}} ({few / len(counts):.0%})."
+        yield _counted(f"{name}s_with_few_ratings", few, finding)
+    if ratings.titles is not None:
+        yield _counted(
+            "items_without_title", ratings.titles.null_count, "Items without a title: {}. Their ids are shown."
+        )
+    if ratings.missing_reason():
+        return
+    constant = (rows.reduce(np.maximum, rows.value) == rows.reduce(np.minimum, rows.value)) & (rows.counts > 1)
+    yield _counted(
+        "constant_raters", constant.sum(), "Users who gave every item the same rating: {}. They correlate with nobody."
+    )
+    if ratings.time is not None:
+        yield _copies(ratings)
+    share, asked = share_without_neighbours(ratings, knn)
+    basis = f"under {knn.similarity}" + (f", judging by {asked:,} of them" if asked < len(rows) else "")
+    finding = f"Users with no neighbours, and so no recommendations from kNN: {share:.0%} ({basis})."
+    yield Fact("no_neighbours_share", share, finding if share else None)
+
+
+def _copies(ratings: Ratings) -> Fact:
+    """Ratings beyond the first with one user, time and value, told apart by a 64-bit hash."""
+    assert ratings.time is not None
+    rows, timed = ratings.by_user, ~np.isnan(ratings.time)
+    marks = (pd.util.hash_array(ratings.time) + rows.rows()) * np.uint64(0x9E3779B97F4A7C15)
+    marks += pd.util.hash_array(rows.value)
+    marks = np.sort(marks[timed])
+    count = np.count_nonzero(marks[1:] == marks[:-1])
+    finding = (
+        f"Ratings with the same user, time and value as another: {{}} ({count / len(ratings):.0%}). They were entered "
+        "in a batch, or one review was copied across a product's variants, which flatters a recommender."
+    )
+    return _counted("copied_ratings", count, finding)

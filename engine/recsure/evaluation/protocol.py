@@ -1,0 +1,49 @@
+"""The settings of an evaluation."""
+
+from typing import Any
+
+from recsure.errors import InputError
+from recsure.settings import Settings, choice, listed, number, random_seed, setting, text, whole
+
+LONGEST_LIST = 10_000
+
+
+def _cutoffs(value: Any) -> tuple[int, ...]:
+    cutoffs = tuple(dict.fromkeys(int(str(each)) for each in listed(value)))
+    if not 1 <= min(cutoffs) <= max(cutoffs) <= LONGEST_LIST:
+        raise ValueError
+    return cutoffs
+
+
+class SplitSettings(Settings):
+    holdout: float | None = number(None, "The share of ratings to test on (0.2 unless told).", 0, 1, strict=True)
+    folds: int | None = whole(None, "Cross-validate with this many folds.", least=2, most=100)
+    test: str | None = text(None, "Test on the ratings in this file.", "FILE")
+    split: str = choice("random", "Which ratings are held out.", ("random", "per-user", "time"))
+    sample_users: int | None = whole(None, "Train on everyone, and score this many users.", least=1)
+    seed: int = random_seed()
+
+    def check(self) -> None:
+        given = [f"--{name}" for name in ("holdout", "folds", "test") if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise InputError(f"{' and '.join(given)} are different ways to get test ratings: give one")
+        if self.test is not None and self.split != "random":
+            raise InputError("--test names the test ratings, so there is nothing for --split to choose: give one")
+        if self.folds and self.split == "time":
+            raise InputError("--split time holds out the latest ratings, and has no folds: use --holdout")
+
+    @property
+    def share(self) -> float:
+        return self.holdout or 0.2
+
+
+class Protocol(SplitSettings):
+    at: tuple[int, ...] = setting(
+        (10,),
+        "List lengths to score.",
+        _cutoffs,
+        f"whole numbers from 1 to {LONGEST_LIST}, such as 5,10",
+        metavar="N,…",
+    )
+    relevant: float | None = number(None, "Ratings from here up are liked (the top quarter of the scale).")
+    anti_relevant: float | None = number(None, "Ratings up to here are disliked (the bottom quarter).")

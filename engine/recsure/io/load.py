@@ -1,0 +1,117 @@
+"""The way from a file to Ratings: source → table → roles → rows → Ratings, and then their titles."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recsure._runtime import work
+from recsure._runtime.arrays import Array
+from recsure.data.options import ReadOptions
+from recsure.data.origin import Origin
+from recsure.data.ratings import Ratings
+from recsure.errors import InputError
+from recsure.io.ambiguities import refuse_doubtful
+from recsure.io.build import build, with_enough_ratings
+from recsure.io.formats import frame_table, read_table
+from recsure.io.header import with_header
+from recsure.io.roles import Roles, find_roles
+from recsure.io.rows import Rows, long_rows
+from recsure.io.source import Source, locate
+from recsure.io.table import Table
+from recsure.io.titles import Titles, read_titles, title_column, titles_beside
+from recsure.io.wide import wide_rows
+
+type Data = str | os.PathLike[str] | pd.DataFrame
+COUNTED = {
+    "bad_rows": "bad rows were skipped",
+    "unrated": "rows have no rating, and were skipped",
+    "duplicates": "repeated ratings were dropped; the latest of each pair was kept",
+}
+
+
+def load(data: Data, **options: Any) -> Ratings:
+    """Read ratings from a file, a data set's folder or archive, `-`, `sample:NAME` or a DataFrame.
+
+    The options are the commands' reading options: `scale="1:5"`, `columns="2,1,3"`, `counts=True`, and so on.
+    """
+    reading = ReadOptions(**options)
+    work.progress("Reading the ratings")
+    table, source = open_table(data, reading)
+    rows, roles = checked_rows(table, reading, np.empty(0))
+    facts = {"file": table.name, **table.facts, "header": "yes" if table.header else "no", **rows.facts}
+    own_titles = title_column(table, roles.columns) if roles else None
+    beside = titles_beside(source) if source else None
+    has_usual_items = not (roles and reading.columns and roles.is_swapped(table))
+    del table  # the cells can be large
+    pa.default_memory_pool().release_unused()
+    ratings, _ = build(rows, reading)
+    facts["duplicates"] = len(rows.value) - len(ratings)
+    del rows
+    pa.default_memory_pool().release_unused()
+    if reading.min_user_ratings > 1 or reading.min_item_ratings > 1:
+        before, ratings = len(ratings), with_enough_ratings(ratings, reading)
+        facts["filtered_out"] = before - len(ratings)
+
+    titles_source = locate(reading.items) if reading.items else beside if has_usual_items else None
+    if titles := _titles_file(titles_source, reading) or own_titles:
+        facts["titles"] = titles.name
+    if roles and roles.assumed and not beside:  # a data set that keeps titles beside it has the usual order
+        work.note(f"{facts['file']}: {facts['columns']}. If that is wrong, give --columns")
+    note_counts(facts["file"], facts)
+    origin = Origin(
+        name=os.fspath(data) if source and data != "-" else facts["file"],
+        files=tuple(path for each in (source, titles_source) if each for path in each.paths),
+        options=reading,
+        facts=facts,
+        rated=roles is None or "rating" in roles.columns,
+        swap=roles.option(user=roles.columns["item"], item=roles.columns["user"]) if roles else {},
+    )
+    return replace(ratings, titles=titles.of(ratings.items) if titles else None, origin=origin)
+
+
+def loaded(ratings: Ratings | Data) -> Ratings:
+    return ratings if isinstance(ratings, Ratings) else load(ratings)
+
+
+def open_table(data: Data, options: ReadOptions, is_companion: bool = False) -> tuple[Table, Source | None]:
+    if isinstance(data, pd.DataFrame):
+        keeps_ids = options.is_wide and not isinstance(data.index, pd.RangeIndex)
+        return frame_table(data.rename_axis("user") if keeps_ids else data), None
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(f"expected a path or a DataFrame, not {type(data).__name__}")
+    source = locate(os.fspath(data), options.member)
+    return with_header(read_table(source, options, is_companion), options), source
+
+
+def checked_rows(table: Table, options: ReadOptions, known: Array) -> tuple[Rows, Roles | None]:
+    nothing = InputError(f"{table.name} holds no ratings. It needs a row for each rating: user, item, rating")
+    if not any(map(any, table.head)) and len(table) == len(table.head):
+        raise nothing
+    roles = None if options.is_wide else find_roles(table, options)
+    rows = long_rows(table, roles, options) if roles else wide_rows(table, options)
+    if not len(rows.value):
+        raise nothing
+    if not options.scale and not options.counts:
+        refuse_doubtful(table, rows, known)
+    return rows, roles
+
+
+def _titles_file(source: Source | None, options: ReadOptions) -> Titles | None:
+    """A titles file that nobody asked for must not keep the ratings from opening."""
+    try:
+        return read_titles(source, options) if source else None
+    except InputError as error:
+        if options.items:
+            raise
+        work.note(f"No titles: {error}")
+        return None
+
+
+def note_counts(name: str, facts: Any) -> None:
+    for fact, meaning in COUNTED.items():
+        if facts.get(fact):
+            work.note(f"{name}: {facts[fact]:,} {meaning}")

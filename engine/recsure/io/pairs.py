@@ -1,0 +1,70 @@
+"""Files that list (user, item) pairs: to predict, recommended elsewhere, or rated by a guest."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recsure.data.options import ReadOptions
+from recsure.data.ratings import Ratings
+from recsure.errors import InputError
+from recsure.io.faults import Faults, quoted
+from recsure.io.load import Data, open_table
+from recsure.io.names import named
+from recsure.io.rows import Rows, checked_pairs, checked_values
+from recsure.io.table import Table
+
+
+def _user_and_item(table: Table) -> dict[str, int]:
+    """By name or, where the names say nothing, the first two columns."""
+    user, item = (named(table.header or (), role) for role in ("user", "item"))
+    if len(user) == len(item) == 1:
+        return {"user": user[0], "item": item[0]}
+    if len(table.columns) < 2 or user not in ([], [0]) or item not in ([], [1]):
+        raise InputError(f"{table.name} needs one column called user and one called item")
+    return {"user": 0, "item": 1}
+
+
+def load_pairs(data: Data, options: ReadOptions) -> Rows:
+    table, _ = open_table(data, ReadOptions(encoding=options.encoding), is_companion=True)
+    faults = Faults(len(table), table.place, skip=None)
+    rows, blank = checked_pairs(table, _user_and_item(table), faults)
+    faults.settle()
+    return rows.where(~blank)
+
+
+def load_run(data: Data) -> Rows:
+    """Each row's value sorts it within its user's list, least first: the rank, or else minus the score."""
+    table, _ = open_table(data, ReadOptions())
+    header = table.header or ()
+    if not header and len(table.columns) == 6:  # TREC: user, Q0, item, rank, score, tag
+        columns = {"user": 0, "item": 2, "score": 4}
+    elif ranks := named(header, "rank"):
+        columns = _user_and_item(table) | {"rank": ranks[0]}
+    elif scores := named(header, "rating") or [c for c, name in enumerate(header) if name.lower() == "prediction"]:
+        columns = _user_and_item(table) | {"score": scores[0]}
+    else:
+        raise InputError(f"{table.name} needs a header with user, item, and rank or score; or TREC's six columns")
+    order = "rank" if "rank" in columns else "score"
+    faults = Faults(len(table), table.place, skip=None)
+    rows, blank = checked_pairs(table, columns, faults)
+    values = checked_values(table.columns[columns[order]], ReadOptions(), faults, order)
+    faults.add(np.isnan(values) & ~blank, f"the {order} is empty")
+    faults.settle()
+    return replace(rows, value=values if order == "rank" else -values).where(~blank)
+
+
+def load_profile(data: Data, ratings: Ratings) -> dict[str, float]:
+    """A guest's ratings: an item and a rating on each row."""
+    ratings.require_range()
+    table, _ = open_table(data, ReadOptions(encoding=ratings.origin.options.encoding), is_companion=True)
+    item, rating = (named(table.header or (), role) for role in ("item", "rating"))
+    if not (item and rating) and len(table.columns) != 2:
+        raise InputError(f"{table.name} needs two columns, or a header that names them: item and rating")
+    columns = {"item": (item or [0])[0], "rating": (rating or [1])[0]}
+    faults = Faults(len(table), table.place, skip=None)
+    rows, _ = checked_pairs(table, {"user": columns["item"], **columns}, faults)
+    values = checked_values(table.columns[columns["rating"]], ReadOptions(scale=ratings.scale), faults, "value")
+    is_unknown = (ratings.items.find(rows.item) < 0) & ~np.isnan(values)
+    faults.add(is_unknown, lambda row: f"there is no item {quoted(table.columns[columns['item']], row)} in the ratings")
+    faults.settle()
+    return {item: value for item, value in zip(rows.item.to_pylist(), values.tolist(), strict=True) if value == value}

@@ -1,0 +1,1 @@
+"""User kNN: similarity, the search for neighbours, their evidence, predictions, and the order of a list."""

@@ -1,0 +1,62 @@
+"""The seven similarities, as formulas over six sums.
+
+For a profile x and another user y, the rows of `sums` hold n, Σx, Σy, Σx², Σy² and Σxy over their common items.
+Ratings enter as (rating − origin) / unit.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recsure._runtime.arrays import Array
+from recsure._runtime.jit import step
+from recsure.data.scale import Scale
+from recsure.models.knn.settings import SIMILARITIES
+
+PEARSON, CONSTRAINED, SPEARMAN, MSD, JMSD, COSINE, JACCARD = range(len(SIMILARITIES))
+FLAT = 1e-24  # a squared spread below this share of the squared range is rounding noise
+
+
+class Formula(NamedTuple):
+    kind: int
+    origin: float
+    unit: float
+    span: float  # the scale's range, in units
+    shrink: float
+    min_overlap: float
+
+
+def origin_of(kind: int, scale: Scale) -> float:
+    return {CONSTRAINED: scale.mid, COSINE: scale.weight_origin}.get(kind, scale.low)
+
+
+@step
+def reads(formula: Formula, row: int) -> bool:
+    """Whether the formula needs this row of the sums."""
+    return row == 0 or (formula.kind != JACCARD and (formula.kind != COSINE or row < 3 or row == 5))
+
+
+@step
+def similarities(formula: Formula, sums: Array, own_size: float, sizes: Array, out: Array) -> None:
+    """The shrunk similarity for each column of `sums`, or 0 where it is undefined.
+
+    A size is a user's number of ratings or, for cosine, the norm of all their weights.
+    """
+    n, x, y, xx, yy, xy = sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]
+    kind, area = formula.kind, formula.span * formula.span
+    if kind <= SPEARMAN:
+        centred = 0.0 if kind == CONSTRAINED else 1.0
+        for j in range(len(out)):
+            spread_x, spread_y = n[j] * xx[j] - centred * x[j] * x[j], n[j] * yy[j] - centred * y[j] * y[j]
+            correlation = (n[j] * xy[j] - centred * x[j] * y[j]) / np.sqrt(spread_x * spread_y)
+            noise = FLAT * area * n[j] * n[j]
+            out[j] = correlation if (spread_x > noise) & (spread_y > noise) else 0.0
+    elif kind == COSINE:
+        for j in range(len(out)):
+            out[j] = xy[j] / (own_size * sizes[j])
+    else:
+        for j in range(len(out)):
+            msd = 1.0 if kind == JACCARD else 1 - (xx[j] - 2 * xy[j] + yy[j]) / (n[j] * area)
+            out[j] = msd if kind == MSD else msd * n[j] / (own_size + sizes[j] - n[j])
+    for j in range(len(out)):
+        out[j] = out[j] * (n[j] / (n[j] + formula.shrink)) if n[j] >= formula.min_overlap else 0.0

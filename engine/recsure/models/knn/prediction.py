@@ -1,0 +1,103 @@
+"""User kNN fitted to ratings: profiles → neighbours → evidence → predictions and their reliability."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from recsure._runtime.arrays import Array, tally
+from recsure._runtime.work import map_blocks
+from recsure.data.baseline import Baseline
+from recsure.data.profiles import Profiles, cut_blocks
+from recsure.data.ratings import Ratings
+from recsure.data.sparse import Sparse
+from recsure.models.knn.gather import gather_pairs
+from recsure.models.knn.search import Neighbours, Similarity, search_for
+from recsure.models.knn.settings import KnnSettings
+from recsure.uncertainty.evidence import Evidence
+from recsure.uncertainty.factors import Measure
+from recsure.uncertainty.measures import paper
+
+SAMPLE, CLUSTER = 2000, 5  # known ratings that set the medians, and how many of them share a neighbour search
+BASELINE_SUPPORT = 0.2  # around the baseline, this much support earns half of the neighbours' shift
+
+
+def predicted(centre: Any, pull: Any, support: Any, damping: float, low: float, high: float) -> Any:
+    """For numbers or arrays. The pull is Σ sim·d."""
+    return np.minimum(np.maximum(centre + pull / (support + damping), low), high)
+
+
+class Predictor:
+    def __init__(self, ratings: Ratings, settings: KnnSettings, measure: Measure | None = None) -> None:
+        ratings.require_range()
+        self.ratings, self.settings = ratings, settings
+        self.around_baseline = settings.centre == "baseline"
+        self.damping = BASELINE_SUPPORT * self.around_baseline
+        self._search = search_for(ratings, Similarity.of(settings))
+        self.centre = self._search.baseline or Baseline.user_means(len(ratings.items))
+        self._deviations = self.centre.residuals_by_item(ratings.by_user, ratings.by_item)
+        self.measure = self.fitted(measure or paper(settings.s_median, settings.v_median))
+
+    @cached_property
+    def deviations_by_user(self) -> Sparse:
+        return self.centre.residuals(self.ratings.by_user)
+
+    def fitted(self, measure: Measure) -> Measure:
+        """The measure with its medians taken from a sample in which every training rating is equally likely."""
+        if measure.is_fitted:
+            return measure
+        rows = self.ratings.by_user
+        entries = np.arange(min(len(rows.value), SAMPLE))
+        if len(rows.value) > SAMPLE:
+            random = np.random.default_rng(self.settings.seed)
+            drawn = random.integers(len(rows.value), size=SAMPLE // CLUSTER)
+            users = np.repeat(np.searchsorted(rows.starts, drawn, "right") - 1, CLUSTER)
+            entries = np.sort(rows.starts[users] + random.integers(rows.counts[users]))
+        users = np.searchsorted(rows.starts, entries, "right") - 1
+        return measure.fitted(
+            list(map_blocks(Predictor.evidence_for, self, self.pair_blocks(users, rows.index[entries])))
+        )
+
+    def neighbours(self, profiles: Profiles) -> Neighbours:
+        return self._search.neighbours(profiles, self.settings.k)
+
+    def pair_blocks(self, users: Array, items: Array) -> list[tuple[Array, Sparse]]:
+        """Pairs that are sorted by user, as blocks of (users, a row of items for each)."""
+        distinct, row = np.unique(users, return_inverse=True)
+        wanted = Sparse.of(row, items, np.zeros(len(items)), (len(distinct), len(self.ratings.items)))
+        blocks = cut_blocks(np.arange(len(distinct)), self.ratings.co_ratings[distinct])
+        return [(distinct[block], wanted.take(block)) for block in blocks]
+
+    def evidence_for(self, block: tuple[Array, Sparse]) -> Evidence:
+        return self.evidence(self.ratings.profiles(block[0]), block[1])
+
+    def evidence(self, profiles: Profiles, wanted: Sparse) -> Evidence:
+        """For the items in each profile's row of `wanted`."""
+        nearest, sums = self.neighbours(profiles).nearest, np.zeros((len(wanted.index), 4))
+        is_near, weight = (tally(name, 1, nearest.width, kind)[0] for name, kind in (("near", np.uint8), ("by", float)))
+        room = is_near, weight, np.empty(nearest.counts.max(initial=0) + 1, np.uint64)
+        gather_pairs(nearest.arrays, wanted.starts, wanted.index, self._deviations.arrays, room, sums)
+        return self.evidence_of(profiles, nearest, wanted.starts, wanted.index, sums)
+
+    def evidence_of(self, profiles: Profiles, nearest: Sparse, starts: Array, items: Array, sums: Array) -> Evidence:
+        """From a kernel's output, which has a row of sums per pair."""
+        k = self.settings.k
+        return Evidence(self.ratings, self._deviations, profiles, nearest, k, starts, items, sums.T.copy())
+
+    def expected(self, evidence: Evidence) -> Array:
+        """The centre of each pair: what is predicted before the neighbours are heard."""
+        own = evidence.spread(self.centre.of_profiles(evidence.profiles.rated))
+        return own + self.centre.of_item.take(evidence.item) if self.around_baseline else own
+
+    def shifts(self, evidence: Evidence) -> Array:
+        """What the neighbours add to the centre, before clipping; NaN where there is no prediction."""
+        return self._added_to(0.0, evidence, -np.inf, np.inf)
+
+    def predictions(self, evidence: Evidence) -> Array:
+        return self._added_to(self.expected(evidence), evidence, self.ratings.scale.low, self.ratings.scale.high)
+
+    def _added_to(self, centre: Any, evidence: Evidence, low: float, high: float) -> Array:
+        is_known = evidence.spread(evidence.profiles.rated.counts > 0) & self.ratings.candidates[evidence.item]
+        with np.errstate(invalid="ignore"):
+            values = predicted(centre, evidence.sums[2], evidence.support, self.damping, low, high)
+        return np.where(is_known, values, np.nan)

@@ -1,0 +1,163 @@
+"""Each profile's k nearest neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsure._runtime.arrays import Array, tally
+from recsure._runtime.jit import kernel
+from recsure._runtime.machine import require_memory
+from recsure._runtime.top import GRAIN, Room, room_for, select
+from recsure._runtime.work import map_blocks
+from recsure.data.profiles import Profiles, cut_blocks
+from recsure.data.ratings import Ratings
+from recsure.data.sparse import Arrays, Sparse
+from recsure.models.knn.crossed import crossed_sums, tables_for
+from recsure.models.knn.formulas import COSINE, SPEARMAN, Formula, origin_of, similarities
+from recsure.models.knn.general import general_sums
+from recsure.models.knn.packed import MOST_STEPS, Packed, pack, packed_sums
+from recsure.models.knn.ranked import places, ranked_sums
+from recsure.models.knn.settings import SIMILARITIES, KnnSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """A row of up to k (user, similarity) per profile, nearest first, and the items in common for each entry."""
+
+    nearest: Sparse
+    overlap: Array
+    k: int
+
+    def first(self, k: int) -> Neighbours:
+        if k == self.k:
+            return self
+        keep = self.nearest.positions() < k
+        return Neighbours(self.nearest.where(keep), self.overlap[keep], k)
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """What decides who is near: everything but k."""
+
+    name: str
+    shrink: float = 0
+    min_overlap: int = 1
+    of_items: bool = False
+    on_residuals: bool = False  # compare what the baseline leaves, instead of the ratings
+
+    @classmethod
+    def of(cls, knn: KnnSettings) -> Similarity:
+        return cls(knn.similarity, knn.shrink, knn.min_overlap, on_residuals=knn.centre == "baseline")
+
+
+def search_for(ratings: Ratings, similarity: Similarity) -> Search:
+    """Models that differ only in k get the same search, and so share its results."""
+    return ratings.shared.get(similarity, lambda: Search(ratings, similarity))
+
+
+class Search:
+    def __init__(self, ratings: Ratings, similarity: Similarity) -> None:
+        kind, scale = SIMILARITIES.index(similarity.name), ratings.scale
+        self.baseline = ratings.baseline if similarity.on_residuals else None
+        self._rows = ratings.by_item if similarity.of_items else ratings.by_user
+        if self.baseline:
+            self._raters, self._packed = self.baseline.residuals_by_item(ratings.by_user, ratings.by_item), None
+        else:
+            self._raters = ratings.by_user if similarity.of_items else ratings.by_item
+            self._packed = pack(self._raters, scale)
+        if kind == SPEARMAN:
+            self._raters = self._packed.levels(self._raters) if self._packed else places(self._rows).transposed()
+        unit = self._packed.unit if self._packed else scale.range
+        numbers = origin_of(kind, scale), unit, scale.range / unit, similarity.shrink, similarity.min_overlap
+        self._formula = Formula(kind, *map(float, numbers))
+        self._sizes = self._sizes_of(self._rows)
+        self._everyone = np.arange(len(self._rows), dtype=np.uint32)
+        self._of_all: Neighbours | None = None
+
+    def _sizes_of(self, rows: Sparse) -> Array:
+        if self._formula.kind != COSINE:
+            return rows.counts.astype(np.float64)
+        return np.sqrt(rows.sums((rows.value - self._formula.origin) ** 2)) / self._formula.unit
+
+    def neighbours(self, profiles: Profiles, k: int) -> Neighbours:
+        if self not in profiles.memo or profiles.memo[self].k < k:
+            profiles.memo[self] = self._find(profiles.users, profiles.rated, k)
+        return profiles.memo[self].first(k)
+
+    def neighbours_of_all(self, k: int) -> Neighbours:
+        known, rows = self._of_all, self._rows
+        if known is None or known.k < k:
+            require_memory(40 * len(rows) * min(k, len(rows)), f"{k:,} neighbours for each of {len(rows):,} items")
+            blocks = cut_blocks(np.arange(len(rows)), rows.sums_of(self._raters.counts))
+            parts = list(map_blocks(Search._find_rows, self, [(block, k) for block in blocks], "Finding neighbours"))
+            nearest = Sparse.stacked([part.nearest for part in parts])
+            known = self._of_all = Neighbours(nearest, np.concatenate([part.overlap for part in parts]), k)
+        return known.first(k)
+
+    def _find_rows(self, block: tuple[Array, int]) -> Neighbours:
+        return self._find(block[0], self._rows.take(block[0]), block[1])
+
+    def _find(self, own_users: Array, rated: Sparse, k: int) -> Neighbours:
+        rated = self.baseline.residuals(rated) if self.baseline else rated
+        users = len(self._everyone)
+        co_ratings = rated.sums_of(self._raters.counts)
+        size = int(np.minimum(co_ratings, min(k, users)).sum())
+        found = np.zeros(len(rated) + 1, np.int64), np.empty(size, np.uint32), np.empty(size), np.empty(size, np.int64)
+        packed = crossed = general = ranked = None
+        if self._formula.kind == SPEARMAN:
+            rated, pairs = places(rated), np.empty((2, int(co_ratings.max(initial=0))), np.int32)
+            ranked = np.zeros(users, np.uint32), pairs, np.zeros(rated.width + MOST_STEPS, np.int32)
+            if self._packed and (tables := tables_for(self._packed, users)) is not None:
+                crossed = self._packed, tables
+        else:
+            general = tally("rows of users", 1, users, np.uint32)[0], tally("sums", users, 8, np.float64)
+            packed = self._packed and (self._packed, tally("words", 1, users, np.uint64)[0])
+        _search(
+            rated.arrays, own_users, self._sizes_of(rated), co_ratings,
+            self._raters.arrays, self._sizes, self._everyone, self._formula, k, packed, crossed, general, ranked,
+            tally("columns", 8, users + 1, np.float64), np.empty(users + 1, np.uint32), room_for(users), found,
+        )  # fmt: skip
+        starts, index, similarity, overlap = found
+        size = starts[-1]
+        return Neighbours(Sparse(starts, index[:size], similarity[:size], users), overlap[:size], k)
+
+
+@kernel
+def _search(
+    rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array,
+    raters: Arrays, all_sizes: Array, everyone: Array, formula: Formula, k: int,
+    packed: tuple[Packed, Array] | None, crossed: tuple[Packed, Array] | None,
+    general: tuple[Array, Array] | None, ranked: tuple[Array, ...] | None,
+    sums: Array, met: Array, room: Room, found: tuple[Array, ...],
+) -> None:  # fmt: skip
+    """Each profile gets the first of the four kinds of sums that suits it.
+
+    Numba drops the branches of arguments that are None, and so compiles only the kinds that the data needs.
+    """
+    starts, index, similarity, overlap = found
+    for row in range(len(own_users)):
+        a, b = rated.starts[row], rated.starts[row + 1]
+        items, values = rated.index[a:b], rated.value[a:b]
+        users, sizes, count = everyone, all_sizes, 0
+        if packed is not None:
+            count = packed_sums(items, values, co_ratings[row], packed[0], formula, packed[1], sums)
+        if crossed is not None:
+            count = crossed_sums(items, values, co_ratings[row], crossed[0], crossed[1], sums)
+        if count == 0:
+            users, sizes = met, sums[6]
+            if general is not None:
+                count = general_sums(items, values, co_ratings[row], raters, formula, general, met, sums)
+            if ranked is not None:
+                count = ranked_sums(items, values, raters, ranked, met, sums)
+            for column in range(count):
+                sizes[column] = all_sizes[met[column]]
+                sums[0, column] *= met[column] != own_users[row]
+        elif own_users[row] >= 0:
+            sums[0, own_users[row]] = 0  # nobody is their own neighbour
+        scores, common = sums[7][:count], sums[0][:count]
+        similarities(formula, sums, own_sizes[row], sizes, scores)
+        size = select((scores, common, common), users, 0.5 / GRAIN, k, room)
+        starts[row + 1] = starts[row] + size
+        for rank in range(size):
+            at, column = starts[row] + rank, room.best[rank]
+            index[at], similarity[at], overlap[at] = users[column], scores[column], common[column]

@@ -1,1 +1,0 @@
-"""Who is like whom, and what those neighbours say about an item."""

@@ -1,1 +1,0 @@
-"""Recommenders, one file each, behind the protocol in `base`."""

@@ -1,0 +1,1 @@
+"""How far a prediction can be trusted: the factors and measures of reliability, and calibration. Knows no model."""
