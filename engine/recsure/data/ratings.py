@@ -62,6 +62,11 @@ class Ratings:
         return Baseline.fitted(self.by_user, self.by_item)
 
     @cached_property
+    def residual_spread(self) -> float:
+        """The standard deviation of the ratings around the baseline."""
+        return float(self.baseline.residuals(self.by_user).value.std())
+
+    @cached_property
     def shared(self) -> Shared:
         """What has been built from these ratings and is still in use, such as neighbour searches and splits."""
         return Shared()
