@@ -8,7 +8,7 @@ run: .venv/.app
 	$(BIN)/recsure $(DATA)
 
 test: .venv/.dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

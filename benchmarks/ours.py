@@ -11,7 +11,7 @@ from timing import THREADS, Job, main
 import recsure
 from recsure._runtime import work
 from recsure.evaluation.metrics import per_user
-from recsure.models.spec import recommender
+from recsure.models import Spec
 
 Timed = Callable[[], Any]
 
@@ -25,7 +25,7 @@ def recommend(train: pd.DataFrame, test: pd.DataFrame) -> Timed:
 
 
 def top_ten(spec: str, ratings: recsure.Ratings) -> Any:
-    model = recommender(spec).fit(ratings)
+    model = Spec.parse(spec).build().fit(ratings)
     blocks = work.map_blocks(lambda _, users: model.rank(ratings.profiles(users), 10), None, ratings.blocks())
     return np.concatenate(list(blocks))
 

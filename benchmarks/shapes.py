@@ -17,8 +17,8 @@ import screens
 from timing import peak_megabytes
 
 import recsure
+from recsure.models import registered
 from recsure.models.knn.settings import SIMILARITIES
-from recsure.models.spec import RECOMMENDERS
 from recsure.reporting import formats
 
 SAMPLE = 1000  # users who are scored; every model still trains on all
@@ -75,7 +75,7 @@ def through_python(data: str) -> Iterator[tuple[str, str]]:
         fit = timed(partial(model.fit, ratings))
         model.recommend(user)
         yield f"Python: {similarity}, fit; first user", f"{fit}; {timed(partial(model.recommend, user))}"
-    for name in RECOMMENDERS:
+    for name in registered():
         spec = name + ":iterations=2" * (name in ("hkv", "bpr"))  # their time is in proportion to the iterations
         yield f"Python: compare `{spec}`", timed(partial(recsure.compare, ratings, spec, sample_users=SAMPLE))
     rows = next(model.recommend_blocks()).sample(100_000, replace=True)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 import recsure
+from naive import random_frame
 from recsure_tui.cli.main import run
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -22,6 +23,14 @@ def paper():
 @pytest.fixture(scope="session")
 def films():
     return recsure.load("sample:films")
+
+
+@pytest.fixture(scope="session")
+def gappy():
+    """User 0 and item 1 have no training rating, and user 2 has rated all the rest."""
+    wide = random_frame(density=0.5).pivot(index="user", columns="item").rating
+    ratings = recsure.load(wide.mask(wide.isna() & (wide.index == "2")[:, None], 3), wide=True)
+    return ratings.where((ratings.by_user.rows() != 0) & (ratings.by_user.index != 1))
 
 
 @pytest.fixture(scope="session")

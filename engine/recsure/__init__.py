@@ -10,14 +10,16 @@ lazy from recsure.data.options import ReadOptions
 lazy from recsure.data.profiles import Profiles
 lazy from recsure.data.ratings import Ratings
 lazy from recsure.errors import InputError
-lazy from recsure.evaluation.experiment import compare
+lazy from recsure.evaluation.comparison import compare
 lazy from recsure.evaluation.inspection import inspect
 lazy from recsure.evaluation.runs import audit
 lazy from recsure.evaluation.studies import study
 lazy from recsure.evaluation.tuning import tune
+lazy from recsure.io.fetch import fetch
 lazy from recsure.io.load import load
+lazy from recsure.io.pairs import load_profile
 lazy from recsure.models.base import Recommender, Scorer
-lazy from recsure.pipeline import UserKNN
+lazy from recsure.pipeline import Pipeline, UserKNN
 lazy from recsure.uncertainty.evidence import Evidence
 lazy from recsure.uncertainty.factors import Factor, Measure
 
@@ -29,6 +31,7 @@ __all__ = [
     "InputError",
     "Job",
     "Measure",
+    "Pipeline",
     "Profiles",
     "Ratings",
     "ReadOptions",
@@ -38,8 +41,10 @@ __all__ = [
     "audit",
     "compare",
     "errors",
+    "fetch",
     "inspect",
     "load",
+    "load_profile",
     "study",
     "tune",
 ]

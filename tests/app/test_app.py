@@ -5,6 +5,7 @@ import random
 import re
 import shlex
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from recsure._runtime import work
 from recsure.evaluation.protocol import Protocol
 from recsure.models.knn.settings import KnnSettings
 from recsure_tui.app import RecsureApp
+from recsure_tui.screens.page import Page
 from recsure_tui.session import Session
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
@@ -81,7 +83,7 @@ async def test_a_threshold_shows_what_it_buys_and_goes_to_explore(films):
 
 
 async def test_the_commands_of_reliability_and_data_give_what_they_show(cli):
-    settings = {"knn": KnnSettings(k=7, shrink=5), "trial": Protocol(seed=3, sample_users=90)}
+    settings = {"knn": KnnSettings(k=7, shrink=5), "protocol": Protocol(seed=3, sample_users=90)}
     async with running("sample:films", (200, 60), **settings) as app:
         await app.press("3")
         shown = app.text
@@ -98,15 +100,17 @@ async def test_the_commands_of_reliability_and_data_give_what_they_show(cli):
 async def test_a_hidden_page_waits_for_the_page_in_view():
     gate, done = threading.Event(), []
     async with running() as app:
-        hidden = app.page
+        hidden, asked = app.page, []
+        must_wait = hidden.tasks._job.must_wait
+        hidden.tasks._job = replace(hidden.tasks._job, must_wait=lambda: asked.append(True) or must_wait())
         await app.press("4")
         app.page.tasks.start("held", lambda: gate.wait(60), lambda _: done.append("in view"))
         hidden.tasks.start("waiting", work.checkpoint, lambda _: done.append("hidden"))
-        await app.pilot.pause(0.2)
+        await app.until(lambda: len(asked) > 3)  # it asks again and again, so it is waiting
         assert not done
         gate.set()
         await app.until(lambda: len(done) == 2)
-    assert sorted(done) == ["hidden", "in view"]
+    assert done == ["in view", "hidden"]
 
 
 async def test_every_chart_has_axes_and_a_sentence():
@@ -125,7 +129,9 @@ async def test_every_chart_has_axes_and_a_sentence():
 async def test_help_and_palette_know_every_action(tab):
     async with running(size=(200, 90)) as app:
         await app.press(tab)
-        actions = {binding.tooltip for _, binding, _ in app.page.described_keys()}
+        declared = [*type(app.page).BINDINGS, *Page.BINDINGS, *RecsureApp.BINDINGS]
+        actions = {each.tooltip for each in declared if each.tooltip and app.page.check_action(each.action, ())}
+        assert len(actions) > 12
         assert actions <= {command.title for command in app.app.get_system_commands(app.page)}
         await app.press("question_mark")
         assert all(action in app.text for action in actions if not action.startswith("Go to"))

@@ -6,7 +6,12 @@ import pytest
 import recsure
 from driving import running
 from recsure.evaluation.protocol import Protocol
+from recsure.models import registered
 from recsure.models.wary import Wary
+
+
+def down_to(name):
+    return ["down"] * list(registered()).index(name)
 
 
 def rows(app):
@@ -40,18 +45,19 @@ async def test_rows_appear_as_they_finish_and_escape_cancels(monkeypatch):
         assert rows(app).ndcg.count() == 8
 
 
-async def test_add_edit_remove_and_change_the_protocol():
+async def test_add_edit_remove_and_change_the_protocol(paper):
     async with running() as app:
-        await app.press("2", "d", "d", "d", "d", "d", "a", "down", "down", "enter", "down", "3", "enter")
+        await app.press("2", "d", "d", "d", "d", "d", "a", *down_to("ub"), "enter", "down", "3", "enter")
         assert list(rows(app).recommender) == ["wary", "pop", "random", "ub:k=3"]
         await app.press("G", "o", "right", "enter")
         assert rows(app).recommender.iloc[-1] == "ub:similarity=jaccard,k=3"
+        assert rows(app).ndcg.iloc[-1] == recsure.compare(paper, "ub:similarity=jaccard,k=3").ndcg[0]
         await app.press("a", "end", "up", "enter")
         await app.type("own_models.Broken", "enter", "G")
         assert "RuntimeError: [/x] broke" in app.text
         await app.press("p", "down", "3", "enter")
         assert "3 random folds" in app.text
-        assert rows(app).ndcg.count() == 4
+        assert list(rows(app).ndcg[:4]) == list(recsure.compare(paper, rows(app).recommender[:4], folds=3).ndcg)
 
 
 async def test_a_run_from_a_file(write):
@@ -59,7 +65,7 @@ async def test_a_run_from_a_file(write):
         write("user,item,rating\nu1,i3,5\nu1,i6,1\n"),
         write("user,item,rank\nu1,new,1\nu1,i3,2\nu1,i6,3\n", "run.csv"),
     )
-    async with running(trial=Protocol(test=test)) as app:
+    async with running(protocol=Protocol(test=test)) as app:
         await app.press("2", "a", "end", "enter", "down")
         await app.type(run, "enter", "G")
         assert rows(app).mrr.iloc[-1] == pytest.approx(0.5)

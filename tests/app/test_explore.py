@@ -7,6 +7,7 @@ import pytest
 
 import recsure
 from driving import running
+from recsure.evaluation import Protocol
 from recsure.models.knn.settings import KnnSettings
 from recsure_tui.screens.explore.panels import UserPanels
 
@@ -77,6 +78,23 @@ async def test_another_ranker_orders_the_list(films):
         counts = films.item_counts[[films.items.number(item) for item in listed(app)]]
         assert "· pop" in app.text
         assert list(counts) == sorted(counts, reverse=True)
+
+
+async def test_a_spec_of_knn_changes_the_header_and_the_status(films):
+    async with running("sample:films") as app:
+        await app.type("Rknn:k=3", "enter")
+        assert " k=3 " in app.text.splitlines()[0] + " "
+        assert f"MAE {recsure.compare(films, 'knn:k=3').mae[0]:.3f}" in app.text
+        assert len(app.page.panels.neighbours.sheet) == 3
+
+
+async def test_the_chances_follow_the_thresholds(films):
+    async with running("sample:films", protocol=Protocol(relevant=5, anti_relevant=3)) as app:
+        await app.calibrated()
+        shown = list(app.page.panels.recommended.sheet.frame.p_dislike[:10])
+    own, usual = recsure.UserKNN(relevant=5, anti_relevant=3).fit(films), recsure.UserKNN().fit(films)
+    assert shown == list(own.recommend(1, calibrated=True).p_dislike)
+    assert sum(shown) > 2 * usual.recommend(1, calibrated=True).p_dislike.sum()
 
 
 async def test_says_why_there_are_no_neighbours(write):

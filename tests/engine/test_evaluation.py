@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 
 import recsure
 from naive import Naive, NaiveBaseline, random_frame
-from recsure.evaluation.experiment import Comparison, Interrupted
+from recsure.evaluation import Comparison, Interrupted
 from recsure.evaluation.folds import Split
 from recsure.evaluation.mistakes import Mistakes
 from recsure.evaluation.protocol import Protocol
@@ -15,24 +15,28 @@ from recsure.evaluation.results import winners
 from recsure.models.knn.search import Search
 
 
-def trial(ratings, **settings):
+def results(comparison):
+    return comparison.experiment.standing(comparison.line_up)
+
+
+def split_of(ratings, **settings):
     return Split(ratings, Protocol(**settings))
 
 
 @pytest.mark.parametrize("split", ["random", "per-user"])
 def test_folds_test_every_rating_once(films, split):
-    marks = np.array([trial(films, folds=5, split=split).is_test(n) for n in range(5)])
+    marks = np.array([split_of(films, folds=5, split=split).is_test(n) for n in range(5)])
     assert (marks.sum(axis=0) == 1).all()
     assert np.ptp(marks.sum(axis=1)) <= 1
     assert (np.ptp([films.by_user.sums(each) for each in marks], axis=0).max() <= 1) == (split == "per-user")
 
 
 def test_hold_outs(films):
-    assert trial(films).is_test(0).sum() == round(0.2 * len(films))
-    assert (trial(films).is_test(0) != trial(films, seed=1).is_test(0)).any()
-    per_user = films.by_user.sums(trial(films, split="per-user", holdout=0.3).is_test(0))
+    assert split_of(films).is_test(0).sum() == round(0.2 * len(films))
+    assert (split_of(films).is_test(0) != split_of(films, seed=1).is_test(0)).any()
+    per_user = films.by_user.sums(split_of(films, split="per-user", holdout=0.3).is_test(0))
     assert np.abs(per_user - 0.3 * films.by_user.counts).max() <= 0.5 + 1e-9
-    latest = trial(films, split="time").is_test(0)
+    latest = split_of(films, split="time").is_test(0)
     assert films.time[latest].min() > films.time[~latest].max()
     assert latest.mean() == pytest.approx(0.2, abs=1e-3)
 
@@ -87,13 +91,13 @@ def test_counts_are_converted_over_training_and_test_together():
 
 
 def test_skylines_bound_the_metrics_and_never_win(films):
-    comparison = Comparison(["skyline", "anti-skyline", "pop", "random", "wary"], {}, None, {})
+    comparison = Comparison(["skyline", "anti-skyline", "pop", "random", "wary"])
     best, worst, pop, random, wary = comparison.run(films).itertuples()
     assert (best.ndcg, best.anti_ndcg, best.unknown) == pytest.approx((1, 1, 0))
     assert (worst.ndcg, worst.anti_ndcg) == pytest.approx((0, 0))
     assert (pop.against, np.isnan(best.ndcg_p), wary.ndcg_p < 0.001) == ("pop", True, True)
     assert random.anti_ndcg > wary.anti_ndcg
-    assert [winners(comparison.outcomes, 10)[name] for name in ("ndcg", "anti_ndcg")] == [[4], [4]]
+    assert [winners(results(comparison), 10)[name] for name in ("ndcg", "anti_ndcg")] == [[4], [4]]
 
 
 def test_a_failure_or_an_interruption_keeps_the_other_rows(paper, notes):
@@ -108,7 +112,7 @@ def test_a_failure_or_an_interruption_keeps_the_other_rows(paper, notes):
 @pytest.mark.parametrize(
     "spec, message",
     [
-        ("svd", "use knn, pop, random, ub"),
+        ("svd", "use .*knn, pop, random, .*ub"),
         ("ub:n=3", "similarity, k"),
         ("knn:k=0", "at least 1"),
         ("knn:k", "name=value"),
@@ -140,18 +144,31 @@ def test_a_model_that_saw_the_test_ratings_cannot_be_judged(films, notes):
     run, frame = recsure.UserKNN().fit(films).recommend_all(), films.to_frame()
     found = recsure.compare(frame.drop(frame.index[::5]), runs={"live": run}, test=frame[::5])
     assert all(words in found.note[0] for words in ("cannot be judged", "recsure split", "later ratings"))
-    with pytest.raises(recsure.InputError, match="needs --test"):
+    with pytest.raises(recsure.InputError, match="needs `test=`"):
         recsure.compare(films, runs={"live": run})
 
 
 def test_mistakes_add_up_to_the_share(films):
-    comparison = Comparison("pop", {}, None, {})
+    comparison = Comparison("pop")
     row = comparison.run(films).iloc[0]
-    mistakes = Mistakes(comparison.outcomes[0], trial(films), 10)
+    mistakes = Mistakes(results(comparison)[0], split_of(films), 10)
     users, items = mistakes.users(), mistakes.items()
     assert users.disliked.sum() == items.disliked.sum() == round(row.anti_relevant * 10 * row.users)
     assert len(mistakes.users(items["item"][0])) == items.disliked[0]
     assert (mistakes.marked_list(users.number.iloc[0])["class"] == "anti-relevant").sum() == users.disliked.max()
+
+
+def test_an_option_that_applies_to_nothing_gets_a_note(paper, notes):
+    recsure.compare(paper, ["ub", "knn:shrink=3"], k=3)
+    assert not [note for note in notes if "Ignored" in note]
+    recsure.compare(paper, "ub", k=3)
+    assert [note for note in notes if note.startswith("Ignored: `k=`")]
+
+
+def test_each_recommender_is_tuned(films):
+    both = recsure.tune(films, ["ub", "ib"], {"k": [2, 50]})
+    alone = pd.concat([recsure.tune(films, name, {"k": [2, 50]}) for name in ("ub", "ib")], ignore_index=True)
+    assert_frame_equal(both, alone)
 
 
 def test_tuning_never_sees_the_test_ratings(films):

@@ -12,7 +12,7 @@ from pandas.testing import assert_frame_equal
 import recsure
 from naive import SCALES, Naive, NaiveBaseline, random_frame
 from recsure.models.knn import search
-from recsure.models.knn.settings import ORDERS, SIMILARITIES
+from recsure.models.knn.settings import ORDERS, SIMILARITIES, KnnSettings
 
 
 def fit(frame, **settings):
@@ -109,7 +109,7 @@ def test_sampled_medians_are_close_to_the_real_ones(films):
     model = recsure.UserKNN().fit(films)
     known = model.predict(films.to_frame())
     real = known.support[known.raters > 0].median(), known.variance[known.raters > 1].median()
-    assert [factor.median for factor in model.predictor.measure.factors] == pytest.approx(real, rel=0.2)
+    assert [factor.median for factor in model.knn.predictor.measure.factors] == pytest.approx(real, rel=0.2)
 
 
 @pytest.mark.parametrize("constant", [0, 3.3])
@@ -172,4 +172,5 @@ def test_a_guest_may_rate_between_the_levels(paper):
 def test_the_preset_yields_to_other_settings():
     settings = recsure.UserKNN(preset="paper", k=200).settings
     assert (settings.k, settings.shrink, settings.min_overlap) == (200, 0, 1)
+    assert KnnSettings(preset="paper").k == 500
     assert repr(recsure.UserKNN(preset="paper", k=200)) == "knn:k=200,preset=paper"

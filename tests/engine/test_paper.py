@@ -34,7 +34,7 @@ def test_worked_example(paper):
     neighbours = model.neighbours("u1")
     assert list(neighbours.neighbour) == ["u2", "u8", "u4"]
     assert list(neighbours.similarity) == pytest.approx([0.921, 0.912, 0.848], abs=5e-4)
-    assert [factor.median for factor in model.predictor.measure.factors] == pytest.approx([2.013, 0.180], abs=5e-4)
+    assert [factor.median for factor in model.knn.predictor.measure.factors] == pytest.approx([2.013, 0.180], abs=5e-4)
     found = model.predict(pd.DataFrame({"user": "u1", "item": ["i3", "i6", "i9"]}))
     expected = [[3.75, 3, 2.681, 0, 0.700], [4.75, 1, 0.921, 0, 0.414], [2.667, 2, 1.769, 3.993, 0]]
     assert np.allclose(found[["prediction", "raters", "support", "variance", "reliability"]], expected, atol=5e-4)

@@ -1,6 +1,7 @@
 """The app: wires the screens to one session, and opens files."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,7 +12,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 import recsure
-from recsure.data.options import ReadOptions
+from recsure import ReadOptions
 from recsure.errors import AmbiguousInputError, describe
 from recsure.reporting.text import clean, fit
 from recsure_tui.screens.browser import Browser
@@ -24,7 +25,7 @@ from recsure_tui.screens.guidance import TABS
 from recsure_tui.screens.page import Page
 from recsure_tui.screens.reliability.page import Reliability
 from recsure_tui.session import Session
-from recsure_tui.tasks import Tasks
+from recsure_tui.tasks import Tasks, in_words
 
 
 class RecsureApp(App[str]):
@@ -81,17 +82,20 @@ class RecsureApp(App[str]):
         """What is open stays so until the new ratings have arrived."""
         self._notes.clear()
         opened, failed = partial(self._opened, data, reading), partial(self._ask, data, reading)
-        self.tasks.start("read", lambda: recsure.load(data, **reading.values()), opened, failed)
+        self.tasks.start("read", lambda: recsure.load(data, **reading.given), opened, failed)
 
     def _opened(self, data: str, reading: ReadOptions, ratings: recsure.Ratings) -> None:
-        trial = self.session.trial
+        protocol = self.session.protocol
         if data != self.session.data:
-            trial = trial.changed(test=None, relevant=None, anti_relevant=None)
+            protocol = protocol.changed(test=None, relevant=None, anti_relevant=None)
         self.action_page("Data" if ratings.missing_reason() else self.current_mode)
-        self.session.change(data=data, reading=reading, ratings=ratings, trial=trial, guest={}, told=set(), doing="")
+        self.session.change(
+            data=data, reading=reading, ratings=ratings, protocol=protocol, guest={}, told=set(), doing=""
+        )
         for note in self._notes:  # the tabs name the file already, and a key does what the option would
             note = note.removeprefix(f"{ratings.origin.facts['file']}: ")
-            self.notify(clean(note.replace("give --columns", "x swaps users and items")), markup=False, timeout=8)
+            note = re.sub("give (--columns|`columns=`)", "x swaps users and items", note)
+            self.notify(clean(in_words(note)), markup=False, timeout=8)
 
     def _ask(self, data: str, reading: ReadOptions, error: Exception) -> None:
         """Offer the readings of an ambiguous file. Any other fault in the first file ends the app."""
@@ -110,7 +114,7 @@ class RecsureApp(App[str]):
             give_up()
             return
         choices["Set the reading options…"] = partial(self._edit_reading, data, reading, give_up)
-        dialog = Choice("How should this be read?", describe(error), choices, preview)
+        dialog = Choice("How should this be read?", in_words(error), choices, preview)
         self.push_screen(dialog, lambda then: (then or give_up)())
 
     def _edit_reading(self, data: str, reading: ReadOptions, give_up: Callable[[], None] = lambda: None) -> None:

@@ -6,22 +6,29 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from recsure._runtime.work import Job
-from recsure.data.options import SEPARATOR_NAMES, ReadOptions
-from recsure.evaluation.protocol import Protocol
-from recsure.models.knn.settings import KnnSettings
+from recsure import Job, ReadOptions
+from recsure.data import SEPARATOR_NAMES
+from recsure.evaluation import Protocol
+from recsure.models import KnnSettings
 from recsure.reporting.text import clean
 from recsure.settings import Settings, shown, spelled
 lazy from recsure import Ratings
+lazy from recsure.models import Spec
 lazy from recsure_tui.tasks import Tasks
 
+# A dataclass reads its annotations, which would load the engine before the first paint. It does not read an alias.
+type Ranker = Spec | None
+type OpenRatings = Ratings | None
+type Lanes = Tasks | None
 
-def as_options(settings: Settings) -> list[str]:
+
+def as_options(*groups: Settings) -> list[str]:
     """The command-line options that give these settings."""
+    changes = {name: value for group in groups for name, value in group.changes().items()}
     words = {mark: word for word, mark in SEPARATOR_NAMES.items()}
     return [
         f"--{spelled(name)}" + ("" if value is True else f"={words.get(value, shown(value))}")
-        for name, value in settings.changes().items()
+        for name, value in changes.items()
     ]
 
 
@@ -32,15 +39,15 @@ class Session:
     data: str = "sample:films"
     reading: ReadOptions = field(default_factory=ReadOptions)
     knn: KnnSettings = field(default_factory=KnnSettings)
-    trial: Protocol = field(default_factory=Protocol)
+    protocol: Protocol = field(default_factory=Protocol)
     job: Job = field(default_factory=Job)
-    ranker: str = ""  # the SPEC that orders Explore's list, if it is not kNN
-    ratings: Ratings | None = None
+    ranker: Ranker = None  # what orders Explore's list, if it is not kNN
+    ratings: OpenRatings = None
     guest: dict[str, float] = field(default_factory=dict)  # replaced, never altered
     doing: str = ""  # while a file is being read
     told: set[str] = field(default_factory=set)  # notes that need not be shown again
     other_inputs: set[str] = field(default_factory=set)
-    front: Tasks | None = None  # of the page in view
+    front: Lanes = None  # of the page in view
     on_change: Callable[[], None] = lambda: None
     open: Callable[[str, ReadOptions], None] = lambda data, reading: None
 
@@ -48,6 +55,13 @@ class Session:
         for name, value in values.items():
             setattr(self, name, value)
         self.on_change()
+
+    def rank_with(self, spec: Spec) -> None:
+        """kNN's settings have one home, so a SPEC that names it changes them."""
+        if spec.name == "knn":
+            self.change(knn=KnnSettings(**spec.inherited(self.knn), **spec.parameters), ranker=None)
+        else:
+            self.change(ranker=spec)
 
     @property
     def name(self) -> str:
@@ -58,13 +72,13 @@ class Session:
         )
 
     @property
-    def unordered_knn(self) -> KnnSettings:
-        """The settings that predictions depend on."""
-        return self.knn.changed(sort="balanced", min_reliability=0)
+    def predicting(self) -> KnnSettings:
+        """The settings that held-out predictions depend on."""
+        return self.knn.without_order().changed(seed=self.protocol.seed)
 
     def input_files(self) -> list[str | Path]:
         read = (self.ratings and self.ratings.origin.files) or [self.data]
-        return [*read, *self.other_inputs, *filter(None, (self.trial.test, self.reading.items))]
+        return [*read, *self.other_inputs, *filter(None, (self.protocol.test, self.reading.items))]
 
     def command_line(self, arguments: list[str]) -> str:
         data = f"./{self.data}" if self.data.startswith("-") and self.data != "-" else self.data

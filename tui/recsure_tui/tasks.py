@@ -5,14 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 from textual.dom import DOMNode
 
-from recsure._runtime.work import Job
-from recsure.errors import CancelledError, InputError, describe
+from recsure import Job
+from recsure.errors import CancelledError, InputError, as_parameter, describe, respelled
 
-T = TypeVar("T")
+
+def in_words(message: str | Exception) -> str:
+    """A note or an error, with settings spelled as the forms spell them."""
+    return respelled(message if isinstance(message, str) else describe(message), as_parameter)
 
 
 @dataclass(eq=False)
@@ -41,7 +44,7 @@ class Tasks:
         self._running: dict[str, _Request] = {}
         self.progress: dict[str, str] = {}  # what each lane is doing, if it has said
 
-    def start(
+    def start[T](
         self,
         lane: str,
         work: Callable[[], T],
@@ -65,7 +68,7 @@ class Tasks:
         return any(lane in self._latest for lane in lanes) if lanes else bool(self._latest)
 
     def _complain(self, error: Exception) -> None:
-        self._on_note(describe(error))
+        self._on_note(in_words(error))
 
     def _launch(self, lane: str) -> None:
         if lane in self._running or lane not in self._latest:

@@ -23,7 +23,7 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wra
 
 def _cache_folder() -> str:
     """A folder per version of the engine: Numba alone misses a change in a file that a kernel only draws on."""
-    version = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
+    version = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
     return str(Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("recsure"), f"kernels-{version:08x}"))
 
 

@@ -13,8 +13,12 @@ class Shared:
         self._in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self._lock = RLock()
 
+    def find(self, key: Hashable) -> Any:
+        """The object if someone is using it, or else None."""
+        return self._in_use.get(key)
+
     def get[T](self, key: Hashable, build: Callable[[], T]) -> T:
-        if (found := self._in_use.get(key)) is not None:
+        if (found := self.find(key)) is not None:
             return found
         built = build()  # outside the lock: a paused job must not hold up another
         with self._lock:

@@ -1,1 +1,9 @@
-"""Ratings, and how they are read, described and split."""
+"""Values only: ratings, their scale and ids, profiles, splits, and tables that describe them."""
+
+lazy from recsure.data.ids import id_order
+lazy from recsure.data.options import SEPARATOR_NAMES
+lazy from recsure.data.scale import Scale
+lazy from recsure.data.search import matching
+lazy from recsure.data.summaries import history
+
+__all__ = ["SEPARATOR_NAMES", "Scale", "history", "id_order", "matching"]

@@ -101,6 +101,13 @@ class Ratings:
         users = np.arange(len(self.users)) if users is None else users
         return cut_blocks(users, self.co_ratings[users])
 
+    def pair_blocks(self, users: Array, items: Array) -> list[tuple[Array, Sparse]]:
+        """Pairs that are sorted by user, as blocks of users with a row of items for each."""
+        distinct, row = np.unique(users, return_inverse=True)
+        wanted = Sparse.of(row, items, np.zeros(len(items)), (len(distinct), len(self.items)))
+        blocks = cut_blocks(np.arange(len(distinct)), self.co_ratings[distinct])
+        return [(distinct[block], wanted.take(block)) for block in blocks]
+
     def titles_of(self, items: Array) -> pd.Series:
         return (pa.nulls(len(items), pa.string()) if self.titles is None else self.titles.take(items)).to_pandas()
 

@@ -85,7 +85,8 @@ class Sparse:
         return table
 
     def spread(self, per_row: Array) -> Array:
-        return np.repeat(per_row, self.counts)
+        """Each row's value, repeated for each of its entries."""
+        return np.repeat(per_row, self.counts, axis=0)
 
     def reduce(self, operation: np.ufunc, per_entry: Array) -> Array:
         """Combine each row's entries; an empty row gives 0."""
@@ -113,6 +114,10 @@ class Sparse:
 
     def valued(self, value: Array) -> Self:
         return replace(self, value=value)
+
+    def without_values(self) -> Self:
+        """Only the places, for a model that must not see what is there."""
+        return self.valued(np.zeros(len(self.value)))
 
     def by_index(self) -> Self:
         """With each row in the order of its indices."""

@@ -1,79 +1,83 @@
-"""The line-up of a comparison. Every entry is checked here, before any work starts."""
+"""The line-up of a comparison."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, Self
 
-from recsure.data.scale import Thresholds
+from recsure._runtime import work
 from recsure.errors import InputError
-from recsure.evaluation.folds import Fold
-from recsure.evaluation.oracles import AntiSkyline, Oracle, Skyline
+from recsure.evaluation.oracles import SKYLINES
 from recsure.evaluation.runs import Run
 from recsure.io.load import Data
-from recsure.models.base import Model, Recommender
-from recsure.models.knn.settings import PAPER_SIMILARITIES
-from recsure.models.registry import registered
-from recsure.models.spec import Catalogue, fresh, recommender
-from recsure.pipeline import UserKNN
-
-COMPARABLE: Catalogue = {**registered(), "knn": UserKNN, Skyline.name: Skyline, AntiSkyline.name: AntiSkyline}
+from recsure.models.base import name_of
+from recsure.models.knn.settings import PAPER_SIMILARITIES, KnnSettings
+from recsure.models.own import fresh, is_model
+from recsure.models.specs import Spec
+from recsure.pipeline import as_model
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
+    """One row of a comparison. Its `source` is a Spec, a Run, a model, or a function that builds a model."""
+
     name: str
-    make: Callable[[], Recommender]
-    is_skyline: bool = False
-    is_run: bool = False
+    source: Any
 
-    def fitted(self, fold: Fold, thresholds: Thresholds) -> Recommender:
-        model = self.make()
-        model.fit(fold.train)
-        if isinstance(model, Oracle):
-            model.look_at(fold, thresholds)
-        return model
+    @classmethod
+    def of(cls, source: Any, name: str | None = None) -> Self:
+        """From a SPEC, a model or a function. A SPEC is named as it was typed."""
+        if isinstance(source, str):
+            return cls(name or source, Spec.parse(source, SKYLINES))
+        if isinstance(source, Spec):
+            return cls(name or str(source), source)
+        return cls(name or name_of(as_model(source, KnnSettings())), source)
+
+    @classmethod
+    def of_run(cls, name: str, data: Data, has_test: bool) -> Self:
+        if not has_test:
+            raise InputError(
+                f"the run {name} needs `test=`: ratings that its model did not train on. "
+                "`recsure split` writes a training and a test file for that"
+            )
+        return cls(name, Run(name, data))
+
+    @property
+    def spec(self) -> Spec | None:
+        return self.source if isinstance(self.source, Spec) else None
+
+    @property
+    def run(self) -> Run | None:
+        return self.source if isinstance(self.source, Run) else None
+
+    @property
+    def is_skyline(self) -> bool:
+        return self.spec is not None and self.spec.name in SKYLINES
+
+    def build(self, options: KnnSettings) -> Any:
+        """A fresh, unfitted model. `options` are the settings that a SPEC starts from."""
+        return as_model(fresh(self.source) if is_model(self.source) else self.source, options)
 
 
-def default_specs(knn: Mapping[str, Any]) -> list[str]:
+def default_line_up(options: KnnSettings) -> list[Candidate]:
     """kNN under the paper's five similarities, the model that learns from dislikes, and the yardsticks."""
-    similarities = PAPER_SIMILARITIES[: 1 if knn.get("centre") == "baseline" else None]
-    return [*(f"knn:similarity={name}" for name in similarities), "wary", "pop", "random"]
+    similarities = PAPER_SIMILARITIES[: 1 if options.centre == "baseline" else None]
+    specs = [*(f"knn:similarity={name}" for name in similarities), "wary", "pop", "random"]
+    return [Candidate.of(spec) for spec in specs]
 
 
-def entry(model: Any, knn: Mapping[str, Any], name: str | None = None) -> Candidate:
-    """From a SPEC, a model, or a function that builds one. `knn` has the settings that a SPEC starts from."""
-    make: Callable[[], Recommender]
-    if isinstance(model, str):
-        make, name = partial(recommender, model, knn, COMPARABLE), name or model
-    elif isinstance(model, Recommender) or callable(model):
-        make = partial(fresh, model)
-    else:
-        raise InputError(f"{model!r} is not a recommender: give a name such as 'pop', or a model with fit and rank")
-    if not isinstance(made := make(), Recommender):
-        raise InputError(f"{type(made).__name__} is not a recommender: it needs the methods fit and rank")
-    return Candidate(
-        name or (repr(made) if isinstance(made, Model) else type(made).__name__), make, isinstance(made, Skyline)
-    )
-
-
-def run_entry(name: str, data: Data, has_test: bool) -> Candidate:
-    if not has_test:
-        raise InputError(
-            f"the run {name} needs --test FILE: ratings that its model did not train on. "
-            "`recsure split` writes a training and a test file for that"
-        )
-    return Candidate(name, Run(name, data).unfitted, is_run=True)
-
-
-def line_up(models: Any, runs: Mapping[str, Data], knn: Mapping[str, Any], has_test: bool) -> list[Candidate]:
-    if models is None:
-        models = [] if runs else default_specs(knn)
+def named_candidates(models: Any) -> list[Candidate]:
+    """From one recommender, several, or a dict that names them."""
     if isinstance(models, Mapping):
-        entries = [entry(model, knn, name) for name, model in models.items()]
-    else:
-        several = isinstance(models, Iterable) and not isinstance(models, str)
-        entries = [entry(model, knn) for model in (models if several else [models])]
-    if not (entries := entries + [run_entry(name, data, has_test) for name, data in runs.items()]):
-        raise InputError("there is nothing to compare: name a recommender or a run")
-    return entries
+        return [Candidate.of(model, name) for name, model in models.items()]
+    is_several = isinstance(models, Iterable) and not isinstance(models, str)
+    return [Candidate.of(model) for model in (models if is_several else [models])]
+
+
+def note_unused(options: KnnSettings, line_up: Sequence[Candidate]) -> None:
+    """Say which of the given options no candidate takes. The seed always counts, for the split."""
+    used = {"seed"}.union(*(each.spec.inherited(options) for each in line_up if each.spec))
+    if unused := [f"`{name}=`" for name in options.given if name not in used]:
+        work.note(
+            f"Ignored: {', '.join(unused)}. Such options apply only to a SPEC that names knn and does not set them "
+            "itself. Any other recommender takes its parameters in its SPEC, as in ub:k=3"
+        )

@@ -1,15 +1,15 @@
-"""A trial: ratings cut into training and test, with everything that is needed to say how."""
+"""A split: ratings cut into training and test, with everything that is needed to say how."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from weakref import WeakValueDictionary
+from typing import Self
 
 import numpy as np
 
 from recsure._runtime.arrays import Array
-from recsure.data.baseline import Baseline
 from recsure.data.ratings import Ratings
+from recsure.data.scale import Thresholds
 from recsure.data.sparse import Sparse
 from recsure.data.split import fold_numbers, held_out
 from recsure.errors import InputError
@@ -26,42 +26,48 @@ class Fold:
     train: Ratings
     test: Sparse  # by user
     users: Array = field(repr=False)  # who is scored
+    thresholds: Thresholds
 
-    @cached_property
-    def baseline(self) -> Baseline:
-        return self.train.baseline
-
-    def baseline_estimates(self, users: Array, wanted: Sparse) -> Array:
-        own = self.baseline.of_profiles(self.train.by_user.take(users))
-        scale = self.train.scale
-        return np.clip(wanted.spread(own) + self.baseline.of_item[wanted.index], scale.low, scale.high)
+    def baseline_errors(self, users: Array) -> Array:
+        """The absolute error of the clipped baseline on each test rating of these users."""
+        test, scale = self.test.take(users), self.train.scale
+        estimates = self.train.baseline.estimates(self.train.by_user.take(users), test)
+        return np.abs(np.clip(estimates, scale.low, scale.high) - test.value)
 
 
 class Split:
-    def __init__(self, ratings: Ratings, settings: Protocol, test: Data | Ratings | None = None) -> None:
-        """`test` stands in for the file that the settings name."""
-        if settings.test is not None:
-            ratings, is_test = load_test(ratings, settings.test if test is None else test)
+    def __init__(self, ratings: Ratings, protocol: Protocol, test: Data | Ratings | None = None) -> None:
+        """`test` stands in for the file that the protocol names."""
+        if protocol.test is not None:
+            ratings, is_test = load_test(ratings, protocol.test if test is None else test)
             if is_test.all() or not is_test.any():
-                raise InputError(f"with {settings.test} as the test, no rating is left to train on, or to test on")
+                raise InputError(f"with {protocol.test} as the test, no rating is left to train on, or to test on")
         ratings.require_range()
-        if settings.folds:
-            self._fold_of = fold_numbers(ratings, settings.split, settings.folds, settings.seed)
+        if protocol.folds:
+            self._fold_of = fold_numbers(ratings, protocol.split, protocol.folds, protocol.seed)
         else:
-            if settings.test is None:
-                is_test = held_out(ratings, settings.split, settings.share, settings.seed)
+            if protocol.test is None:
+                is_test = held_out(ratings, protocol.split, protocol.share, protocol.seed)
             self._fold_of = (~is_test).view(np.uint8)
-        self.ratings, self.settings, self.count = ratings, settings, settings.folds or 1
-        self.thresholds = ratings.scale.thresholds(settings.relevant, settings.anti_relevant)
+        self.ratings, self.protocol, self.count = ratings, protocol, protocol.folds or 1
+        self.thresholds = ratings.scale.thresholds(protocol.relevant, protocol.anti_relevant)
         self._tested = self._fold_of < self.count
-        self._users = np.flatnonzero(ratings.by_user.sums(self._tested))
-        self.is_sampled = (settings.sample_users or len(self._users)) < len(self._users)
+        self.users = np.flatnonzero(ratings.by_user.sums(self._tested))
+        self.is_sampled = (protocol.sample_users or len(self.users)) < len(self.users)
         if self.is_sampled:
-            self._users = np.sort(
-                np.random.default_rng(settings.seed).permutation(self._users)[: settings.sample_users]
-            )
-        self.share_of_users = len(self._users) / len(ratings.users)
+            self.users = np.sort(np.random.default_rng(protocol.seed).permutation(self.users)[: protocol.sample_users])
         self._kept: dict[int, Fold] = {}
+
+    @classmethod
+    def quick(cls, ratings: Ratings, protocol: Protocol) -> Self:
+        """A split for someone who waits: on large data it scores a sample of users, unless the protocol has one.
+
+        All who ask for the same split get one object, and so share its training ratings and neighbour searches.
+        """
+        users = int(np.clip(round(QUICK_CO_RATINGS / ratings.co_ratings.mean(), -2), 1000, 50_000))
+        if not protocol.sample_users and users < len(ratings.users):
+            protocol = protocol.changed(sample_users=users)
+        return ratings.shared.get(protocol, lambda: cls(ratings, protocol))
 
     def is_test(self, number: int) -> Array:
         return self._fold_of == number
@@ -71,7 +77,7 @@ class Split:
             return self._kept[number]
         is_test = self.is_test(number)
         test = self.ratings.by_user.where(is_test)
-        fold = Fold(self.ratings.where(~is_test), test, self._users[test.counts[self._users] > 0])
+        fold = Fold(self.ratings.where(~is_test), test, self.users[test.counts[self.users] > 0], self.thresholds)
         if self.count == 1 or self.count * len(self.ratings) <= KEPT_RATINGS:
             self._kept[number] = fold
         return fold
@@ -81,17 +87,20 @@ class Split:
 
     @cached_property
     def split_in_words(self) -> str:
-        settings = self.settings
-        if settings.test is not None:
-            how = f"tested on {settings.test}"
-        elif settings.folds:
-            how = f"{settings.folds} {settings.split} folds"
+        protocol = self.protocol
+        if protocol.test is not None:
+            how = f"tested on {protocol.test}"
+        elif protocol.folds:
+            how = f"{protocol.folds} {protocol.split} folds"
         else:
-            how = {"random": "a random {} held out", "per-user": "{} of each user's ratings held out"}.get(
-                settings.split, "the latest {} held out"
-            ).format(f"{settings.share * 100:g}%")
-        sample = f", a sample of {len(self._users):,} users" if self.is_sampled else ""
-        return f"{how}{sample}, seed {settings.seed}"
+            wordings = {
+                "random": "a random {} held out",
+                "per-user": "{} of each user's ratings held out",
+                "time": "the latest {} held out",
+            }
+            how = wordings[protocol.split].format(f"{protocol.share * 100:g}%")
+        sample = f", a sample of {len(self.users):,} users" if self.is_sampled else ""
+        return f"{how}{sample}, seed {protocol.seed}"
 
     @cached_property
     def in_words(self) -> str:
@@ -103,17 +112,3 @@ class Split:
             f"{abs(1 - liked - disliked):.0%} borderline, {disliked:.0%} anti-relevant (≤ {limits.anti_relevant:g}"
             f"{meaning}); candidates: all training items that the user has not rated"
         )
-
-
-_in_use: WeakValueDictionary[tuple[Ratings, Protocol], Split] = WeakValueDictionary()
-
-
-def quick_trial(ratings: Ratings, settings: Protocol) -> Split:
-    """For those who wait: on large data it takes a sample of users, unless the settings have one.
-
-    All who ask for the same trial get one object, and so share its training ratings and neighbour searches.
-    """
-    users = int(np.clip(round(QUICK_CO_RATINGS / ratings.co_ratings.mean(), -2), 1000, 50_000))
-    if not settings.sample_users and users < len(ratings.users):
-        settings = settings.changed(sample_users=users)
-    return _in_use.get((ratings, settings)) or _in_use.setdefault((ratings, settings), Split(ratings, settings))

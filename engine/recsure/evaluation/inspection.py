@@ -13,8 +13,14 @@ from recsure.models.knn.absence import share_without_neighbours
 from recsure.models.knn.settings import KnnSettings
 
 FEW = 5  # ratings
-VIEWS = {"histogram": summaries.histogram, "sizes": summaries.sizes, "tail": summaries.tail, "activity": summaries.activity,
-         "users": summaries.users, "items": summaries.items}  # fmt: skip
+VIEWS = {
+    "histogram": summaries.histogram,
+    "sizes": summaries.sizes,
+    "tail": summaries.tail,
+    "activity": summaries.activity,
+    "users": summaries.users,
+    "items": summaries.items,
+}
 
 
 class Fact(NamedTuple):
@@ -28,7 +34,7 @@ def inspect(ratings: Ratings, view: str = "facts", **knn: Any) -> pd.DataFrame:
     if view in VIEWS:
         return VIEWS[view](ratings)
     if view != "facts":
-        raise InputError(f"view must be one of facts, {', '.join(VIEWS)}, not {view!r}")
+        raise InputError(f"`view=` must be one of facts, {', '.join(VIEWS)}, not {view!r}")
     facts = [*_size(ratings), *_reading(ratings), *_shape(ratings), *_fitness(ratings, KnnSettings(**knn))]
     return pd.DataFrame(facts, dtype=object)
 

@@ -10,15 +10,15 @@ from recsure.evaluation.results import Result
 
 
 class Mistakes:
-    """Every list of an outcome, cut at one length. A list belongs to a user and a fold, and has a `number`."""
+    """Every list of a result, cut at one length. A list belongs to a user and a fold, and has a `number`."""
 
-    def __init__(self, outcome: Result, trial: Split, at: int) -> None:
-        self._ratings, self._thresholds = trial.ratings, trial.thresholds
-        self._users = np.concatenate([fold.users for fold in outcome.folds])
-        self._folds = np.repeat(np.arange(len(outcome.folds)) + 1, [len(fold.users) for fold in outcome.folds])
-        self._items = np.hstack([fold.items[:at] for fold in outcome.folds]).T
-        self._found = np.hstack([fold.found[:at] for fold in outcome.folds]).T
-        self._disliked = trial.thresholds.disliked(self._found)
+    def __init__(self, result: Result, split: Split, at: int) -> None:
+        self._ratings, self._thresholds = split.ratings, split.thresholds
+        self._users = np.concatenate([fold.users for fold in result.folds])
+        self._folds = np.repeat(np.arange(len(result.folds)) + 1, [len(fold.users) for fold in result.folds])
+        self._items = np.hstack([fold.items[:at] for fold in result.folds]).T
+        self._found = np.hstack([fold.found[:at] for fold in result.folds]).T
+        self._disliked = split.thresholds.disliked(self._found)
 
     def users(self, item: str | None = None) -> pd.DataFrame:
         """The lists that hold a disliked item (or this one): the most of them first, then the highest ranked."""

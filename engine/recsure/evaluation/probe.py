@@ -9,7 +9,7 @@ import pandas as pd
 from recsure._runtime import work
 from recsure._runtime.arrays import Array, joined
 from recsure.evaluation.folds import Fold
-from recsure.models.knn.prediction import Predictor
+from recsure.models.knn.prediction import KnnPredictor
 from recsure.uncertainty.evidence import Evidence
 from recsure.uncertainty.factors import Factor, Measure
 
@@ -18,7 +18,7 @@ LEVELS = (0.5, 0.7, 0.8)  # a factor that another one weights is also studied wh
 
 @dataclass(frozen=True)
 class Probe:
-    predictor: Predictor
+    predictor: KnnPredictor
     measures: Sequence[Measure]
     fold: Fold
 
@@ -33,7 +33,7 @@ class Probe:
         errors = {
             "rating": test.value,
             "error": np.abs(self.predictor.predictions(evidence) - test.value),
-            "baseline_error": np.abs(self.fold.baseline_estimates(users, test) - test.value),
+            "baseline_error": self.fold.baseline_errors(users),
         }
         return [errors | {f"of {name}": each for name, each in _studied(m, evidence).items()} for m in self.measures]
 

@@ -1,8 +1,11 @@
-"""The settings of an evaluation."""
+"""The protocol of an evaluation: which ratings are held out, and how lists are scored."""
 
+import os
+from collections.abc import Mapping
 from typing import Any
 
 from recsure.errors import InputError
+from recsure.models.knn.settings import KnnSettings
 from recsure.settings import Settings, choice, listed, number, random_seed, setting, text, whole
 
 LONGEST_LIST = 10_000
@@ -24,13 +27,13 @@ class SplitSettings(Settings):
     seed: int = random_seed()
 
     def check(self) -> None:
-        given = [f"--{name}" for name in ("holdout", "folds", "test") if getattr(self, name) is not None]
+        given = [f"`{name}=`" for name in ("holdout", "folds", "test") if getattr(self, name) is not None]
         if len(given) > 1:
             raise InputError(f"{' and '.join(given)} are different ways to get test ratings: give one")
         if self.test is not None and self.split != "random":
-            raise InputError("--test names the test ratings, so there is nothing for --split to choose: give one")
+            raise InputError("`test=` names the test ratings, so there is nothing for `split=` to choose: give one")
         if self.folds and self.split == "time":
-            raise InputError("--split time holds out the latest ratings, and has no folds: use --holdout")
+            raise InputError('`split="time"` holds out the latest ratings, and has no folds: use `holdout=`')
 
     @property
     def share(self) -> float:
@@ -47,3 +50,13 @@ class Protocol(SplitSettings):
     )
     relevant: float | None = number(None, "Ratings from here up are liked (the top quarter of the scale).")
     anti_relevant: float | None = number(None, "Ratings up to here are disliked (the bottom quarter).")
+
+
+def sorted_options(options: Mapping[str, Any]) -> tuple[Protocol, Any, KnnSettings]:
+    """A request's options as the protocol, the test ratings if they are not in a file, and the options of kNN."""
+    knn = {name: value for name, value in options.items() if name in KnnSettings.declared}
+    protocol = {name: value for name, value in options.items() if name not in knn or name == "seed"}
+    test = None if isinstance(options.get("test"), str | os.PathLike) else options.get("test")
+    if test is not None:
+        protocol["test"] = "the given ratings"
+    return Protocol(**protocol), test, KnnSettings(**knn)

@@ -1,5 +1,6 @@
 """Lists that were made elsewhere: scored against test ratings, or audited without any."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +11,12 @@ from recsure._runtime import work
 from recsure._runtime.arrays import Array
 from recsure.data.ids import Ids
 from recsure.data.ratings import Ratings
-from recsure.data.scale import Thresholds
 from recsure.data.sparse import Sparse
 from recsure.evaluation.folds import Fold
 from recsure.evaluation.oracles import Oracle
 from recsure.io.load import Data, loaded
 from recsure.io.pairs import load_run
+from recsure.io.rows import Rows
 from recsure.models.lists import repeated_and_rated
 from recsure.pipeline import UserKNN
 
@@ -27,24 +28,31 @@ class Run(Oracle):
 
     def __init__(self, label: str, data: Data) -> None:
         super().__init__()
-        self.label, self._rows = label, load_run(data)
+        self.label, self.data = label, data
+        self._rows: Rows | None = None
 
     def unfitted(self) -> Self:
-        return self
+        """The lists are read once, when the first model is asked for."""
+        self._rows = self._rows or load_run(self.data)
+        return copy(self)
 
     def cleaned(self, train: Ratings, expected: Array | None = None) -> pd.DataFrame:
-        """user, rank and item, with the numbers of both or −1, less repeats and what the user rated in training.
+        """The lists without repeats and what the user rated in training: user, rank, item, and their numbers or −1.
 
         `expected` marks the users who should have a list; then the others are dropped too.
         """
-        rows = self._rows
+        rows = self._rows or load_run(self.data)
         (users, who), (items, what) = Ids.of("user", rows.user), Ids.of("item", rows.item)
         order = np.lexsort((what, rows.value, who))
         who, what = who[order], what[order]
         user, item = train.users.find(rows.user)[order], train.items.find(rows.item)[order]
         is_extra = np.zeros(len(who), bool) if expected is None else (user < 0) | ~expected[user]
-        is_repeat = repeated_and_rated(train.by_user, who, what)[0] & ~is_extra
-        is_rated = ~np.isnan(train.by_user.lookup(user, item)) & ~is_extra & ~is_repeat
+        # Ids that the ratings do not know get numbers past their ends, so that they stay apart.
+        row, column = (
+            np.where(user < 0, len(train.users) + who, user),
+            np.where(item < 0, len(train.items) + what, item),
+        )
+        is_repeat, is_rated = (each & ~is_extra for each in repeated_and_rated(train.by_user, row, column))
         keep = ~(is_extra | is_repeat | is_rated)
         counts = {
             "missing users": 0 if expected is None else expected.sum() - len(np.unique(who[~is_extra])),
@@ -67,7 +75,7 @@ class Run(Oracle):
             }
         )
 
-    def look_at(self, fold: Fold, thresholds: Thresholds) -> None:
+    def look_at(self, fold: Fold) -> None:
         rows, width = self.cleaned(fold.train, fold.test.counts > 0), len(fold.train.items)
         items = rows.item_number.mask(rows.item_number < 0, width).to_numpy()
         self._lists = Sparse.of(rows.user_number.to_numpy(), items, items, (len(fold.train.users), width))
@@ -80,7 +88,7 @@ def audit(
 
     `attrs["summary"]` sums them up in words.
     """
-    model, lists = UserKNN(**knn), Run(name, run)
+    model, lists = UserKNN(**knn), Run(name, run).unfitted()
     ratings = loaded(ratings)
     rows = lists.cleaned(ratings)
     rows = rows[rows["rank"] <= (n or np.inf)].reset_index(drop=True)

@@ -7,19 +7,19 @@ from typing import Any
 import pandas as pd
 
 from recsure.data.ratings import Ratings
-from recsure.data.scale import Thresholds
 from recsure.errors import InputError
-from recsure.evaluation.experiment import sort_options
+from recsure.evaluation.accuracy import accuracy, error_terms
 from recsure.evaluation.folds import Fold, Split
 from recsure.evaluation.probe import Probe, directions
-from recsure.evaluation.study_views import VIEWS, Findings
+from recsure.evaluation.protocol import sorted_options
+from recsure.evaluation.study_views import VIEWS, Findings, study_table
 from recsure.io.load import Data, loaded
-from recsure.models.knn.prediction import Predictor
 from recsure.models.knn.settings import KnnSettings
-from recsure.models.spec import imported, split_spec
+from recsure.models.own import imported, literal
+from recsure.models.specs import split_spec
+from recsure.pipeline import UserKNN
 from recsure.settings import listed
 from recsure.uncertainty.calibrated_measure import Calibrated
-from recsure.uncertainty.calibration import Calibration
 from recsure.uncertainty.factors import Measure
 from recsure.uncertainty.measures import NO_CONSTANTS, Paper, naive
 
@@ -34,15 +34,15 @@ def study(
     The options are those of `Protocol` and `KnnSettings`; `similarity` may name several.
     """
     if view not in VIEWS:
-        raise InputError(f"view must be one of {', '.join(VIEWS)}, not {view!r}")
+        raise InputError(f"`view=` must be one of {', '.join(VIEWS)}, not {view!r}")
     similarities = listed(options.pop("similarity", None) or "pearson")
-    settings, test, knn = sort_options(options)
-    plan = Study([KnnSettings(**knn, similarity=each) for each in similarities], measures)
+    protocol, test, knn = sorted_options(options)
+    plan = Study([knn.changed(similarity=each) for each in similarities], measures)
     if view == "calibration" and "calibrated" not in plan.measures:
         raise InputError("the calibration view needs the measure calibrated")
-    trial = Split(loaded(ratings), settings, test)
-    table = VIEWS[view]([found for findings in plan.run(trial) for found in findings])
-    table.attrs["protocol"] = trial.split_in_words
+    split = Split(loaded(ratings), protocol, test)
+    table = study_table([found for findings in plan.run(split) for found in findings], view)
+    table.attrs["protocol"] = split.split_in_words
     return table
 
 
@@ -51,7 +51,8 @@ def _checked(given: Any) -> Measure | str:
         return given
     if not isinstance(given, str) or "." not in given:
         raise InputError(f"unknown measure {given!r}; use {', '.join(MEASURES)}, or your own as my_module.my_measure")
-    if not isinstance(found := imported(*split_spec(given)), Measure):
+    name, parameters = split_spec(given)
+    if not isinstance(found := imported(name, {key: literal(text) for key, text in parameters.items()}), Measure):
         raise InputError(f"{given} is not a recsure.Measure, nor a function that returns one")
     return replace(found, name=given)
 
@@ -63,29 +64,32 @@ class Study:
             raise InputError(f"name at least one measure: {', '.join(MEASURES)}")
         self._fitted: dict[tuple[int, int], Measure] = {}
 
-    def run(self, trial: Split) -> Iterator[list[Findings]]:
+    def run(self, split: Split) -> Iterator[list[Findings]]:
         """For each similarity in turn, the findings for each measure. All use the first similarity's medians."""
         for settings in self.variants:
-            folds = [self._on_fold(trial, number, fold, settings) for number, fold in enumerate(trial.folds())]
+            folds = [self._on_fold(number, fold, settings) for number, fold in enumerate(split.folds())]
             yield [Findings.pooled(parts) for parts in zip(*folds, strict=True)]
 
-    def _on_fold(self, trial: Split, number: int, fold: Fold, settings: KnnSettings) -> list[Findings]:
-        predictor, limits, findings = Predictor(fold.train, settings), trial.thresholds, []
-        measures = [self._measure(place, number, predictor, limits) for place in range(len(self.measures))]
+    def _on_fold(self, number: int, fold: Fold, settings: KnnSettings) -> list[Findings]:
+        limits, findings = fold.thresholds, []
+        pipeline = UserKNN(relevant=limits.relevant, anti_relevant=limits.anti_relevant, **settings.given)
+        predictor = pipeline.fit(fold.train).knn.predictor
+        measures = [self._measure(place, number, pipeline) for place in range(len(self.measures))]
         tables = Probe(predictor, measures, fold).tables(f"Studying {settings.similarity}")
         for measure, pairs in zip(measures, tables, strict=True):
             constants = measure.constants(fold.train.scale) if isinstance(measure, Paper) else NO_CONSTANTS
-            figures = {"coverage": pairs.error.notna().mean(), **constants._asdict()}
+            figures = accuracy(error_terms(pairs.error.to_numpy(), pairs.baseline_error.to_numpy()))
+            figures = {"coverage": figures["coverage"], **figures, **constants._asdict()}
             pairs = pairs.dropna(subset="error")
             pairs = pairs.assign(liked=limits.liked(pairs.rating), disliked=limits.disliked(pairs.rating))
             findings.append(Findings(settings.similarity, measure.name, directions(measure), [pairs], [figures]))
         return findings
 
-    def _measure(self, place: int, fold: int, predictor: Predictor, thresholds: Thresholds) -> Measure:
+    def _measure(self, place: int, fold: int, pipeline: UserKNN) -> Measure:
         """A fold's medians are taken once. A calibration has none, and belongs to its predictor."""
-        given = self.measures[place]
+        given, predictor = self.measures[place], pipeline.knn.predictor
         if given == "calibrated":
-            return Calibrated(Calibration(predictor, thresholds))
+            return Calibrated(pipeline.calibration())
         if (fold, place) not in self._fitted:
             measure = given if isinstance(given, Measure) else naive() if given == "naive" else predictor.measure
             self._fitted[fold, place] = predictor.fitted(measure)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from recsure._runtime.arrays import Array, mean, ratio
+from recsure.reporting.columns import RANGE_LEVEL
 from recsure.uncertainty.calibration import COLUMNS
 
 Row = dict[str, Any]
@@ -17,7 +18,7 @@ BINS = 20
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """One measure under one similarity. Each fold has a table of its predictions, and a few constants."""
+    """One measure under one similarity. Each fold has a table of its predictions, and its overall figures."""
 
     similarity: str
     measure: str
@@ -94,7 +95,7 @@ class Findings:
         inside = (pairs.rating >= pairs.low) & (pairs.rating <= pairs.high)
         for figure, by, promised, observed, groups in (
             ("expected_error", pairs.expected_error, pairs.expected_error, pairs.error, 10),
-            ("range", pairs.expected_error, pairs.low * 0 + 0.8, inside, 5),
+            ("range", pairs.expected_error, pd.Series(RANGE_LEVEL, pairs.index), inside, 5),
             ("p_like", pairs.p_like, pairs.p_like, pairs.liked, 10),
             ("p_dislike", pairs.p_dislike, pairs.p_dislike, pairs.disliked, 10),
         ):
@@ -103,19 +104,19 @@ class Findings:
                 yield {"figure": figure, "group": group, "predictions": len(rows), **means}
 
 
-def _portion(count: int, of: int, mae: float) -> Row:
+def _portion(count: Any, of: int, mae: float) -> Row:
     return {"predictions": count, "share": count / of, "mae": mae}
 
 
 def spearman(a: Array, b: Array) -> float:
-    x, y = (pd.Series(each.round(12)).rank().to_numpy() - (len(each) + 1) / 2 for each in (a, b))
-    return float(ratio((x * y).sum(), np.sqrt((x * x).sum() * (y * y).sum())))
+    """The rank correlation, or NaN. Values that differ only by rounding are ties."""
+    return float(pd.DataFrame({"a": a, "b": b}).round(12).corr("spearman").a["b"])
 
 
 def rpi(reliability: Array, errors: Array) -> float:
     """Bobadilla et al.'s reliability prediction improvement."""
-    excess, lack = errors - mean(errors), mean(reliability) - reliability
-    return float(ratio(mean(errors * excess * lack), mean(abs(excess)) * mean(abs(lack)) * mean(errors)))
+    excess, shortfall = errors - mean(errors), mean(reliability) - reliability
+    return float(ratio(mean(errors * excess * shortfall), mean(abs(excess)) * mean(abs(shortfall)) * mean(errors)))
 
 
 def _deciles(trust: Array, errors: Array) -> tuple[float, float]:
@@ -130,10 +131,6 @@ def _summary(pairs: pd.DataFrame, constants: Mapping[str, float]) -> Row:
     errors, reliability = pairs.error.to_numpy(), pairs["of reliability"].to_numpy()
     best, worst = _deciles(reliability, errors)
     return {
-        "coverage": constants["coverage"],
-        "mae": mean(errors),
-        "baseline_mae": pairs.baseline_error.mean(),
-        "rmse": np.sqrt(mean(errors**2)),
         **constants,
         "mean_reliability": mean(reliability),
         "spearman": spearman(reliability, -errors),
@@ -143,20 +140,18 @@ def _summary(pairs: pd.DataFrame, constants: Mapping[str, float]) -> Row:
     }
 
 
-def _view(rows: Callable[[Findings], Iterator[Row]], *columns: str) -> Callable[[Sequence[Findings]], pd.DataFrame]:
-    def table(findings: Sequence[Findings]) -> pd.DataFrame:
-        found = [
-            {"similarity": each.similarity, "measure": each.measure, **row} for each in findings for row in rows(each)
-        ]
-        return pd.DataFrame(found, columns=None if found else ["similarity", "measure", *columns])
-
-    return table
-
-
-VIEWS = {
-    "summary": _view(Findings.summary),
-    "curve": _view(Findings.curve, "factor", "threshold", "predictions", "share", "mae"),
-    "distribution": _view(Findings.distribution, "factor", "low", "high", "predictions", "share", "mae"),
-    "factors": _view(Findings.factors),
-    "calibration": _view(Findings.calibration, "figure", "group", "predictions", "promised", "observed"),
+VIEWS: dict[str, tuple[Callable[[Findings], Iterator[Row]], str]] = {  # the rows, and the columns if there are none
+    "summary": (Findings.summary, ""),
+    "curve": (Findings.curve, "factor threshold predictions share mae"),
+    "distribution": (Findings.distribution, "factor low high predictions share mae"),
+    "factors": (Findings.factors, ""),
+    "calibration": (Findings.calibration, "figure group predictions promised observed"),
 }
+
+
+def study_table(findings: Sequence[Findings], view: str) -> pd.DataFrame:
+    rows_of, columns = VIEWS[view]
+    rows = [
+        {"similarity": each.similarity, "measure": each.measure, **row} for each in findings for row in rows_of(each)
+    ]
+    return pd.DataFrame(rows, columns=None if rows else ["similarity", "measure", *columns.split()])

@@ -1,6 +1,7 @@
 """Grid search on ratings held out of training. The test ratings score the winner once, and nothing else."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
@@ -9,75 +10,91 @@ import pandas as pd
 from recsure._runtime import work
 from recsure.data.ratings import Ratings
 from recsure.errors import InputError
-from recsure.evaluation.candidates import Candidate, entry
-from recsure.evaluation.experiment import evaluate, sort_options
+from recsure.evaluation.candidates import Candidate, named_candidates, note_unused
+from recsure.evaluation.experiment import Experiment
 from recsure.evaluation.folds import Split
-from recsure.evaluation.results import FIGURES, LOWER_IS_BETTER, Result, table
+from recsure.evaluation.protocol import sorted_options
+from recsure.evaluation.results import FIGURES, Result
 from recsure.io.load import Data, loaded
-from recsure.models.spec import split_spec
-from recsure.settings import listed, shown, spelled
+from recsure.models.base import Model
+from recsure.models.knn.settings import KnnSettings
+from recsure.models.specs import Spec
+from recsure.reporting.columns import COLUMNS
+from recsure.settings import listed
 
-Grid = Mapping[str, Any]
-
-_NEIGHBOURS: Grid = {"similarity": ("cosine", "jaccard"), "k": (5, *range(10, 101, 10))}
-GRIDS: Mapping[str, Grid] = {  # the poster's, and ours for the two that it lacks
-    "ub": _NEIGHBOURS,
-    "ib": _NEIGHBOURS,
-    "hkv": {"factors": (10, 50, 100), "reg": (0.1, 1, 10), "alpha": (0.1, 1, 10, 100)},
-    "bpr": {"factors": (10, 50, 100), "bias_reg": (0, 0.5, 1), "reg": (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.1)},
-    "knn": {"shrink": (0, 25, 100, 400), "k": (25, 50, 100, 200, 400)},
-    "wary": {"reg": (100, 300, 1000, 3000)},
-}
 MOST_POINTS = 1000
 
 
 def tune(
-    ratings: Ratings | Data, recommender: str, grid: Grid | None = None, *, by: str = "ndcg", **options: Any
+    ratings: Ratings | Data,
+    recommender: Any,
+    grid: Mapping[str, Any] | None = None,
+    *,
+    by: str = "ndcg",
+    **options: Any,
 ) -> pd.DataFrame:
-    """The grid on validation ratings, best first, and then the winner on the test ratings: see the column `stage`.
+    """For one recommender or each of several: the grid on validation ratings, best first, and then the winner on the
+    test ratings. See the column `stage`.
 
-    Parameters in the SPEC stay fixed. The choice is `by` a column of `compare`, at the first cutoff (5 unless given).
+    Parameters in a SPEC stay fixed. The choice is `by` a column of `compare`, at the first cutoff (5 unless given).
     """
-    settings, test, knn = sort_options({**options, "at": options.get("at") or 5})
+    protocol, test, knn = sorted_options({**options, "at": options.get("at") or 5})
     if by not in FIGURES:
-        raise InputError(f"--by must be one of {', '.join(FIGURES)}, not {by!r}")
-    if settings.folds:
+        raise InputError(f"`by=` must be one of {', '.join(FIGURES)}, not {by!r}")
+    if protocol.folds:
         raise InputError(
-            "with --folds every rating is a test rating, so none is left to tune on. Use --holdout or --test"
+            "with `folds=` every rating is a test rating, so none is left to tune on. Use `holdout=` or `test=`"
         )
-    groups = _groups(recommender, grid, knn)
-    outer = Split(loaded(ratings), settings, test)
-    inner = Split(outer.fold(0).train, settings.changed(test=None, seed=settings.seed + 1))
-    outcomes: list[Result] = []
-    for done, group in enumerate(evaluate(groups, inner, settings.at), 1):
+    searches = [_groups(_spec_of(each, knn), grid, knn) for each in named_candidates(recommender)]
+    note_unused(knn, [point for groups in searches for group in groups for point in group])
+    final = Experiment(Split(loaded(ratings), protocol, test), knn)
+    validation = Split(final.split.fold(0).train, protocol.changed(test=None, seed=protocol.seed + 1))
+    tables = []
+    for groups in searches:
+        search = Experiment(validation, knn)
+        ranking = _best_first(search, groups, by)
+        list(final.score(ranking[:1]))
+        tables += [search.table(ranking).assign(stage="validation"), final.table(ranking[:1]).assign(stage="test")]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _best_first(experiment: Experiment, groups: list[list[Candidate]], by: str) -> list[Candidate]:
+    results: list[Result] = []
+    for done, group in enumerate(experiment.score_groups(groups), 1):
         work.progress("Tuning", done / len(groups))
-        outcomes += reversed(group)
-    sign = 1 if by in LOWER_IS_BETTER else -1
-    scores = pd.Series([sign * outcome.rows[settings.at[0]][by] for outcome in outcomes])
+        results += reversed(group)
+    scores = pd.Series([result.rows[experiment.cutoffs[0]][by] for result in results])
     if scores.isna().all():
-        raise InputError(
-            outcomes[0].failure or f"{recommender} has no {by} on the validation ratings. Choose another --by"
-        )
-    outcomes = [outcomes[place] for place in scores.sort_values(kind="stable").index]
-    winner = next(evaluate([[outcomes[0].entry]], outer, settings.at))
-    stages = {"validation": table(outcomes, inner, None, settings.at), "test": table(winner, outer, None, settings.at)}
-    return pd.concat([rows.assign(stage=stage) for stage, rows in stages.items()], ignore_index=True)
+        name = results[0].candidate.name
+        raise InputError(results[0].failure or f"{name} has no {by} on the validation ratings. Choose another `by=`")
+    order = scores.sort_values(ascending=COLUMNS[by].direction < 0, kind="stable").index
+    return [results[place].candidate for place in order]
 
 
-def _groups(spec: str, grid: Grid | None, knn: Mapping[str, Any]) -> list[Sequence[Candidate]]:
-    """Points that differ only in k go together, the largest first, so that one neighbour search serves them all."""
-    name, fixed = split_spec(spec)
-    entry(spec, knn)
-    axes = {key.replace("-", "_"): listed(values) for key, values in (grid or GRIDS.get(name.lower(), {})).items()}
-    axes = {key: list(dict.fromkeys(map(shown, values))) for key, values in axes.items() if key not in fixed}
+def _spec_of(candidate: Candidate, options: KnnSettings) -> Spec:
+    """A built-in model stands for the SPEC of its settings."""
+    model = candidate.build(options)
+    if candidate.spec:
+        return candidate.spec
+    if not isinstance(model, Model):
+        raise InputError(f"to tune {candidate.name}, give its dotted name, as in my_module.MyModel")
+    return Spec(model.name, type(model), model.settings.given)
+
+
+def _groups(spec: Spec, grid: Mapping[str, Any] | None, options: KnnSettings) -> list[list[Candidate]]:
+    """The grid's points. Those that differ only in the model's nested setting go together, the greatest first."""
+    given = grid or (spec.model.grid if spec.model else {})
+    axes = {name.replace("-", "_"): listed(values) for name, values in given.items()}
+    axes = {name: values for name, values in axes.items() if name not in spec.parameters}
     if not axes or not all(axes.values()):
-        raise InputError(f"{spec} has no grid to search. Give one, such as --grid k=10,20,50")
-    groups: dict[tuple[str, ...], list[tuple[int, Candidate]]] = {}
-    for number, values in enumerate(product(*axes.values())):
-        if number == MOST_POINTS:
-            raise InputError(f"the grid has more than the limit of {MOST_POINTS:,} points")
-        point = fixed | dict(zip(axes, values, strict=True))
-        made = entry(f"{name}:" + ",".join(f"{spelled(key)}={value}" for key, value in point.items()), knn)
-        k = int(point.pop("k")) if name.lower() in ("ub", "ib", "knn") and "k" in point else 0
-        groups.setdefault(tuple(point.values()), []).append((k, made))
-    return [[made for _, made in sorted(group, key=lambda each: -each[0])] for group in groups.values()]
+        raise InputError(f'{spec} has no grid to search. Give one, such as `grid="k=10,20,50"`')
+    if math.prod(map(len, axes.values())) > MOST_POINTS:
+        raise InputError(f"the grid has more than the limit of {MOST_POINTS:,} points")
+    points = [spec.changed(**dict(zip(axes, values, strict=True))) for values in product(*axes.values())]
+    nested = (spec.model and spec.model.nested_setting) or ""
+    groups: dict[str, dict[Any, Spec]] = {}
+    for point in points:
+        point.build(options)
+        others = repr([value for name, value in point.parameters.items() if name != nested])
+        groups.setdefault(others, {})[point.parameters.get(nested, 0)] = point
+    return [[Candidate.of(group[size]) for size in sorted(group, reverse=True)] for group in groups.values()]

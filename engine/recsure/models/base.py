@@ -1,7 +1,7 @@
 """What every recommender does, and what the built-in ones share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -77,17 +77,27 @@ class Model[S: Settings](ABC):
 
     name: ClassVar[str]
     description: ClassVar[str]  # a few plain words
-    settings_type: type[S]
+    settings_type: ClassVar[type[Any]]
     grid: ClassVar[Grid] = {}  # what `tune` searches
     nested_setting: ClassVar[str | None] = None  # the work for its greatest value serves the smaller ones too
 
     def __init__(self, **settings: Any) -> None:
-        self.settings = self.settings_type(**settings)
+        self.settings: S = self.settings_type(**settings)
         self._ratings: Ratings | None = None
 
     def __repr__(self) -> str:
         """The SPEC that makes this model."""
         return spec_text(self.name, self.settings.changes())
+
+    @classmethod
+    def inherited(cls, options: Mapping[str, Any], parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of a request's options that hold for this model, given the parameters in its SPEC: the seed."""
+        return {name: value for name, value in options.items() if name == "seed" and name in cls.settings_type.declared}
+
+    @property
+    def identity(self) -> Hashable:
+        """Models of one identity predict alike, and so can share what is learned about their predictions."""
+        return self.name, self.settings
 
     @property
     def ratings(self) -> Ratings:
@@ -112,6 +122,11 @@ class Model[S: Settings](ABC):
 
     def unfitted(self) -> Self:
         return type(self)(**self.settings.given)
+
+
+def name_of(model: Any) -> str:
+    """Ours go by their SPEC, and a user's model by its class."""
+    return repr(model) if hasattr(model, "unfitted") else type(model).__name__
 
 
 def spec_text(name: str, parameters: Mapping[str, Any]) -> str:

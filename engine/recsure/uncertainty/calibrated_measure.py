@@ -22,7 +22,7 @@ class Calibrated(Measure):
 
     def values(self, evidence: Evidence) -> dict[str, Array]:
         """The other calibrated figures come along, so that a study can check their promises too."""
-        return self._calibration.figures(evidence)
+        return self._calibration.figures(evidence.profiles, evidence.pairs)
 
     def combined(self, partials: Mapping[str, Array], evidence: Evidence) -> Array:
         """It needs no rater, and is missing where there was too little to calibrate on."""

@@ -10,31 +10,43 @@ lazy from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBo
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
 from recsure._runtime.machine import one_thread
+from recsure.data.profiles import Profiles
+from recsure.data.ratings import Ratings
 from recsure.data.scale import Thresholds
-from recsure.models.knn.prediction import Predictor
-from recsure.uncertainty.evidence import Evidence
+from recsure.data.sparse import Sparse
+from recsure.reporting.columns import RANGE_LEVEL
 from recsure.uncertainty.examples import CALIBRATING, examples
-from recsure.uncertainty.features import Features
+from recsure.uncertainty.features import Features, Predictor
 
 COLUMNS = ("expected_error", "low", "high", "p_like", "p_dislike")
 LEAST_EXAMPLES = 1000
-COVERED = 0.8
 
 
 class Calibration:
-    """With too few examples, `lack` says so and every figure is NaN."""
+    """With too few examples, `missing_reason` says so and every figure is NaN."""
 
-    def __init__(self, predictor: Predictor, thresholds: Thresholds | None = None) -> None:
-        ratings = predictor.ratings
-        self._scale, thresholds = ratings.scale, thresholds or ratings.scale.thresholds()
-        self.lack, real = "", np.empty(0)
+    columns = COLUMNS
+
+    def __init__(
+        self,
+        ratings: Ratings,
+        predictor: Predictor,
+        unfitted: Callable[[], Predictor],
+        thresholds: Thresholds,
+        seed: int,
+    ) -> None:
+        """`predictor` is fitted on the ratings, and `unfitted` makes another like it."""
+        self._scale = ratings.scale
+        self.missing_reason, real = "", np.empty(0)
         if len(ratings) >= LEAST_EXAMPLES:
-            features, real = examples(ratings, predictor.settings, thresholds)
+            features, real = examples(ratings, unfitted, thresholds, seed)
         if len(real) < LEAST_EXAMPLES:
-            self.lack = f"Too little data to calibrate: it takes {LEAST_EXAMPLES:,} ratings that kNN can predict"
-            work.note(self.lack)
+            self.missing_reason = (
+                f"Too little data to calibrate: it takes {LEAST_EXAMPLES:,} ratings that can be predicted"
+            )
+            work.note(self.missing_reason)
             return
-        self._features = Features(predictor, thresholds)
+        self._features = Features(ratings, predictor, thresholds)
         error, spare = np.abs(real - features[:, 0]) / self._scale.range, len(real) // 5
         targets = [
             (error, slice(spare, None)),
@@ -46,12 +58,12 @@ class Calibration:
         expected = self._error(features[:spare])
         levels = np.array_split(np.argsort(expected, kind="stable"), min(10, max(1, spare // 1000)))
         self._levels = [np.median(expected[level]) for level in levels]
-        self._multiples = [np.quantile(error[level] / expected[level], COVERED) for level in levels]
+        self._multiples = [np.quantile(error[level] / expected[level], RANGE_LEVEL) for level in levels]
 
-    def figures(self, evidence: Evidence) -> dict[str, Array]:
-        if self.lack or not len(evidence):
-            return {name: np.full(len(evidence), np.nan) for name in COLUMNS}
-        features, scale = self._features.of(evidence), self._scale
+    def figures(self, profiles: Profiles, wanted: Sparse) -> dict[str, Array]:
+        if self.missing_reason or not len(wanted.index):
+            return {name: np.full(len(wanted.index), np.nan) for name in COLUMNS}
+        features, scale = self._features.of(profiles, wanted), self._scale
         prediction, expected = features[:, 0], self._error(features)
         reach = expected * np.interp(expected, self._levels, self._multiples) * scale.range
         like, dislike = self._like(features), self._dislike(features)

@@ -35,7 +35,7 @@ class Evidence:
         """A value per profile, repeated for each of its pairs."""
         return np.repeat(per_profile, np.diff(self.starts), axis=0)
 
-    @property
+    @cached_property
     def pairs(self) -> Sparse:
         """A row of items per profile."""
         return Sparse(self.starts, self.item, self.support, len(self.ratings.items))

@@ -1,5 +1,6 @@
 """Examples to learn from: training ratings, each predicted by a model that was fitted without it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,7 @@ from recsure._runtime.arrays import Array
 from recsure.data.ratings import Ratings
 from recsure.data.scale import Thresholds
 from recsure.data.sparse import Sparse
-from recsure.models.knn.prediction import Predictor
-from recsure.models.knn.settings import KnnSettings
-from recsure.uncertainty.features import Features
-from recsure.uncertainty.measures import paper
+from recsure.uncertainty.features import Features, Predictor
 
 PARTS = 10  # one is held out at a time, so that the inner model is nearly the real one
 ENOUGH = 240_000
@@ -20,25 +18,27 @@ CO_RATINGS = 5e9  # per part: on large data, a sample of users keeps the search 
 CALIBRATING = "Calibrating"
 
 
-def examples(ratings: Ratings, settings: KnnSettings, thresholds: Thresholds) -> tuple[Array, Array]:
+def examples(
+    ratings: Ratings, unfitted: Callable[[], Predictor], thresholds: Thresholds, seed: int
+) -> tuple[Array, Array]:
     """Rows of features, and the real rating for each, in a seeded random order."""
-    random = np.random.default_rng([settings.seed, PARTS])
+    random = np.random.default_rng([seed, PARTS])
     part = random.integers(PARTS, size=len(ratings), dtype=np.uint8)
     share = min(1, CO_RATINGS / ratings.co_ratings.sum(), PARTS * ENOUGH / len(ratings))
     users = np.flatnonzero(random.random(len(ratings.users)) < share)
     found: list[tuple[Array, Array]] = []
     for held_out in range(1 if share < 1 else min(PARTS, -(-PARTS * ENOUGH // len(ratings)))):
         work.progress(CALIBRATING)
-        unfitted = paper(1, 1)  # no feature uses the medians
-        inner = Predictor(replace(ratings, time=None).where(part != held_out), settings, unfitted)
-        shared = inner, Features(inner, thresholds), ratings.by_user.where(part == held_out)
-        found += work.map_blocks(_block, shared, inner.ratings.blocks(users))
+        inner, train = unfitted(), replace(ratings, time=None).where(part != held_out)
+        inner.fit(train)
+        shared = train, Features(train, inner, thresholds), ratings.by_user.where(part == held_out)
+        found += work.map_blocks(_block, shared, train.blocks(users))
     features, real = map(np.concatenate, zip(*found, strict=True))
     order = random.permutation(np.flatnonzero(~np.isnan(features[:, 0])))
     return features[order], real[order]
 
 
-def _block(shared: tuple[Predictor, Features, Sparse], users: Array) -> tuple[Array, Array]:
-    predictor, features, held_out = shared
-    wanted = held_out.take(users)
-    return features.of(predictor.evidence(predictor.ratings.profiles(users), wanted)), wanted.value
+def _block(shared: tuple[Ratings, Features, Sparse], users: Array) -> tuple[Array, Array]:
+    train, features, held_out = shared
+    test = held_out.take(users)
+    return features.of(train.profiles(users), test.without_values()), test.value

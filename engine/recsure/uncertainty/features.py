@@ -1,47 +1,53 @@
 """What calibration knows about a prediction. Everything comes from the predictor's own training ratings."""
 
+from typing import Protocol
+
 import numpy as np
 
 from recsure._runtime.arrays import Array
+from recsure.data.profiles import Profiles
+from recsure.data.ratings import Ratings
 from recsure.data.scale import Thresholds
 from recsure.data.sparse import Sparse
-from recsure.models.knn.prediction import Predictor
-from recsure.uncertainty.evidence import Evidence
 
 PRIOR = 5  # a user's or item's figures start from everyone's, with the weight of this many ratings
 
 
+class Predictor(Protocol):
+    """Any model that predicts ratings. It may also have `signals(profiles, wanted)`: its evidence, as named arrays."""
+
+    def fit(self, ratings: Ratings) -> object: ...
+
+    def estimate(self, profiles: Profiles, wanted: Sparse) -> Array: ...
+
+
 class Features:
-    def __init__(self, predictor: Predictor, thresholds: Thresholds) -> None:
-        ratings = predictor.ratings
-        self._predictor, self._thresholds, self._baseline = predictor, thresholds, ratings.baseline
-        columns = ratings.by_item
-        self._overall, by_item = [], [columns.counts]
-        for trait in self._traits(columns.value, self._baseline.residuals_by_item(ratings.by_user, columns).value):
-            self._overall.append(trait.mean())
-            by_item.append(self._damped(columns.sums(trait), columns.counts, trait.mean()))
-        self._of_item = np.stack(by_item, axis=1)
+    def __init__(self, ratings: Ratings, predictor: Predictor, thresholds: Thresholds) -> None:
+        self._scale, self._baseline = ratings.scale, ratings.baseline
+        self._predictor, self._thresholds = predictor, thresholds
+        by_item = ratings.by_item
+        traits = self._traits(by_item.value, self._baseline.residuals_by_item(ratings.by_user, by_item).value)
+        self._overall = [trait.mean() for trait in traits]
+        self._of_item = np.stack([by_item.counts, *self._damped_means(by_item, traits)], axis=1)
 
     def _traits(self, values: Array, residuals: Array) -> list[Array]:
-        scale, limits = self._predictor.ratings.scale, self._thresholds
-        return [values, np.abs(residuals), limits.liked(values), limits.disliked(values), values == scale.high]
+        """What is averaged over a user's or an item's ratings."""
+        limits = self._thresholds
+        return [values, np.abs(residuals), limits.liked(values), limits.disliked(values), values == self._scale.high]
 
-    @staticmethod
-    def _damped(total: Array, count: Array, overall: float) -> Array:
-        return (total + PRIOR * overall) / (count + PRIOR)
+    def _damped_means(self, rows: Sparse, traits: list[Array]) -> list[Array]:
+        pairs = zip(traits, self._overall, strict=True)
+        return [(rows.sums(trait) + PRIOR * overall) / (rows.counts + PRIOR) for trait, overall in pairs]
 
     def _of_profiles(self, rated: Sparse) -> Array:
         traits = self._traits(rated.value, self._baseline.residuals(rated).value)
-        means = (self._damped(rated.sums(t), rated.counts, m) for t, m in zip(traits, self._overall, strict=True))
         spread = rated.sums(np.abs(rated.value - rated.spread(rated.means))) / (rated.counts + 1)
-        return np.stack([rated.counts, spread, *means], axis=1)
+        return np.stack([rated.counts, spread, *self._damped_means(rated, traits)], axis=1)
 
-    def of(self, evidence: Evidence) -> Array:
+    def of(self, profiles: Profiles, wanted: Sparse) -> Array:
         """A row per pair. The first column is the prediction, NaN where there is none."""
-        rated, prediction = evidence.profiles.rated, self._predictor.predictions(evidence)
-        baseline = evidence.spread(self._baseline.of_profiles(rated)) + self._baseline.of_item[evidence.item]
-        shift, variance = np.nan_to_num(evidence.shift), np.nan_to_num(evidence.variance)
-        levels = prediction, baseline, prediction - baseline
-        of_raters = evidence.raters, evidence.support, variance, shift, abs(shift)
-        of_user = evidence.spread(self._of_profiles(rated))
-        return np.column_stack([*levels, *of_raters, of_user, self._of_item[evidence.item]])
+        predictor = self._predictor
+        prediction, baseline = predictor.estimate(profiles, wanted), self._baseline.estimates(profiles.rated, wanted)
+        signals = predictor.signals(profiles, wanted).values() if hasattr(predictor, "signals") else ()
+        of_user, of_item = wanted.spread(self._of_profiles(profiles.rated)), self._of_item[wanted.index]
+        return np.column_stack([prediction, baseline, prediction - baseline, *signals, of_user, of_item])

@@ -7,11 +7,10 @@ from click import Option
 lazy from pandas import DataFrame
 
 import recsure
-from recsure.models.knn.settings import KnnSettings
+from recsure.models import KnnSettings
 from recsure_tui.cli.options import common_options, neighbour_options, with_version
 from recsure_tui.cli.reports import inspection_report
 from recsure_tui.cli.request import Request, command
-lazy from recsure.io.fetch import fetch as download
 
 VIEWS = ("facts", "histogram", "sizes", "tail", "activity", "users", "items")
 
@@ -36,5 +35,5 @@ def fetch(**values: Any) -> None:
     NAME is ml-100k, ml-1m, ml-10m, ml-25m, ml-32m, ml-latest-small or hetrec2011-lastfm-2k.
     """
     with (request := Request(values)).running():
-        folder = str(download(request["name"]))
+        folder = str(recsure.fetch(request["name"]))
         request.write(DataFrame({"folder": [folder]}), [f"{folder}\n"])

@@ -8,14 +8,13 @@ lazy from pandas import DataFrame
 
 import recsure
 from recsure.errors import InputError
-from recsure.evaluation.protocol import Protocol, SplitSettings
-from recsure.models.knn.settings import KnnSettings
+from recsure.evaluation import Protocol, SplitSettings
+from recsure.models import KnnSettings
 from recsure.reporting import files, formats
-from recsure_tui.cli.options import neighbour_options, options_of
+from recsure_tui.cli.options import RecommenderOption, neighbour_options, options_of
 from recsure_tui.cli.reports import comparison_report, study_report, tuning_report
 from recsure_tui.cli.request import Request, command
-lazy from recsure.evaluation.experiment import Comparison, Interrupted
-lazy from recsure.evaluation.folds import Split
+lazy from recsure.evaluation import Comparison, Interrupted, Split
 
 
 def named_runs(request: Request) -> dict[str, str]:
@@ -33,7 +32,7 @@ def write_comparison(request: Request, table: DataFrame) -> None:
 
 
 @command(
-    Option(["-r", "--recommender"], multiple=True, metavar="SPEC", help="Such as pop or knn:k=50. May be repeated."),
+    RecommenderOption("May be repeated.", multiple=True),
     Option(["--run"], multiple=True, metavar="NAME=FILE", help="Lists that were made elsewhere. Needs --test."),
     Option(["--against"], metavar="NAME", help="Test the differences from this one. [default: the first]"),
     *options_of(Protocol),
@@ -42,19 +41,19 @@ def write_comparison(request: Request, table: DataFrame) -> None:
 def compare(request: Request) -> None:
     """Metrics and anti-metrics of recommenders, on held-out ratings."""
     options, runs = request.given(Protocol) | request.given(KnnSettings), named_runs(request)
-    comparison = Comparison(request["recommender"] or None, runs, request["against"], options)
+    comparison = Comparison(request["recommender"] or None, runs=runs, against=request["against"], **options)
     try:
         table = comparison.run(request.load())
     except Interrupted as interruption:
         write_comparison(request, interruption.rows)
         raise
     write_comparison(request, table)
-    if any(outcome.failure for outcome in comparison.outcomes):
+    if comparison.has_failures:
         raise click.exceptions.Exit(1)
 
 
 @command(
-    Option(["-r", "--recommender"], required=True, metavar="SPEC", help="Parameters in the SPEC stay fixed."),
+    RecommenderOption("Its parameters stay fixed. May be repeated.", required=True, multiple=True),
     Option(
         ["--grid"], multiple=True, metavar="NAME=A,B", help="Values to try, instead of the usual grid. May be repeated."
     ),
@@ -92,18 +91,18 @@ def split(request: Request) -> None:
 
     With --folds, each pair goes into a folder of its own. Existing files are never replaced.
     """
-    trial = Split(request.load(), Protocol(**request.given(SplitSettings)))
-    folders = [request["into"] / f"fold-{n + 1}" for n in range(trial.count)] if trial.count > 1 else [request["into"]]
+    cut = Split(request.load(), Protocol(**request.given(SplitSettings)))
+    folders = [request["into"] / f"fold-{n + 1}" for n in range(cut.count)] if cut.count > 1 else [request["into"]]
     if taken := [path for folder in folders for name in ("train.csv", "test.csv") if (path := folder / name).exists()]:
         raise InputError(f"{taken[0]} exists already. Remove it, or choose another --into")
     written = []
     for number, folder in enumerate(folders):
         files.make_folder(folder)
-        for name, keep in (("train.csv", ~trial.is_test(number)), ("test.csv", trial.is_test(number))):
+        for name, keep in (("train.csv", ~cut.is_test(number)), ("test.csv", cut.is_test(number))):
             with files.replacing(folder / name) as out:
-                formats.write([trial.ratings.where(keep).to_frame()], "csv", out)
+                formats.write([cut.ratings.where(keep).to_frame()], "csv", out)
             written.append({"file": str(folder / name), "ratings": keep.sum()})
-    request.note(f"Protocol: {trial.in_words}")
+    request.note(f"Protocol: {cut.in_words}")
     request.write(DataFrame(written))
 
 

@@ -8,9 +8,9 @@ lazy import asyncio
 
 import click
 
-from recsure.data.options import ReadOptions
-from recsure.evaluation.protocol import Protocol
-from recsure.models.knn.settings import KnnSettings
+from recsure import ReadOptions
+from recsure.evaluation import Protocol
+from recsure.models import KnnSettings
 from recsure_tui.cli.console import say
 from recsure_tui.cli.data import inspect
 from recsure_tui.cli.options import PATH, common_options, options_of, with_version
@@ -37,7 +37,7 @@ def app(**values: Any) -> None:
         data=request["data"],
         reading=ReadOptions(**request.given(ReadOptions)),
         knn=KnnSettings(**request.given(KnnSettings)),
-        trial=Protocol(**request.given(Protocol)),
+        protocol=Protocol(**request.given(Protocol)),
         job=request.job,
     )
     is_wanted = not (request["format"] or request.output)

@@ -2,18 +2,32 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import click
 
 import recsure
-from recsure.models.knn.settings import KnnSettings
-from recsure.reporting.formats import FORMATS
+from recsure import models
+from recsure.models import KnnSettings
+from recsure.reporting import FORMATS
 from recsure.settings import Setting, Settings, shown, spelled
 
 MOST_THREADS = 256
 PATH = click.Path(readable=False)  # for shell completion only: reading has its own messages
 
 with_version = click.version_option(recsure.__version__, message="recsure %(version)s")
+
+
+class RecommenderOption(click.Option):
+    """`-r`. Its help lists the models, which are imported only when that is shown."""
+
+    def __init__(self, help: str, **details: Any) -> None:
+        super().__init__(["-r", "--recommender"], metavar="SPEC", help=help, **details)
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
+        flags, help = super().get_help_record(ctx) or ("", "")
+        listed = ", ".join(f"{name} ({model.description})" for name, model in models.registered().items())
+        return flags, f"{help} A SPEC is a name and any parameters, as in knn:k=50. The names: {listed}."
 
 
 def options_of(group: type[Settings], without: Collection[str] = ()) -> list[click.Parameter]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 lazy from pandas import DataFrame
 
 import recsure
-from recsure.reporting.formats import aligned
+from recsure.reporting import SIGNIFICANT, aligned
 from recsure.reporting.text import bar, clean, fact_text, is_missing, plain, three
 
 SECTIONS = {
@@ -30,7 +30,8 @@ def comparison_report(table: DataFrame) -> Iterator[str]:
         for name in names.split():
             if f"{name}_p" in table:
                 marked = [
-                    three(value) + "*" * (p < 0.05) for value, p in zip(rows[name], rows[f"{name}_p"], strict=True)
+                    three(value) + "*" * (p < SIGNIFICANT)
+                    for value, p in zip(rows[name], rows[f"{name}_p"], strict=True)
                 ]
                 part = part.assign(**{name: marked})
         if len(part):
@@ -43,7 +44,7 @@ def comparison_report(table: DataFrame) -> Iterator[str]:
         f"{first.users_anti_relevant:,} and shares over {first.users:,}."
     )
     if table.ndcg_p.notna().any():
-        yield paragraph(f"* differs from {first.against} (paired t-test over users, Holm-corrected p < 0.05).")
+        yield paragraph(f"* differs from {first.against} (paired t-test over users, Holm-corrected p < {SIGNIFICANT}).")
     yield paragraph("A list of unknown items makes no bad suggestion: read each anti-metric beside `judged`.")
 
 

@@ -11,9 +11,7 @@ import click
 lazy from pandas import DataFrame
 
 import recsure
-from recsure._runtime.machine import CORES
-from recsure._runtime.work import Job
-from recsure.data.options import ReadOptions
+from recsure import Job, ReadOptions
 from recsure.reporting import files, formats
 from recsure.settings import Settings
 from recsure_tui.cli.console import Console, wipe_progress
@@ -54,7 +52,7 @@ class Request:
     @cached_property
     def job(self) -> Job:
         cluster = recsure.Cluster(self["scheduler"]) if self.values.get("scheduler") else None
-        return Job(self.values.get("threads") or CORES, self._console.progress, self.note, cluster)
+        return Job(self.values.get("threads") or Job.threads, self._console.progress, self.note, cluster)
 
     @contextmanager
     def running(self) -> Iterator[None]:

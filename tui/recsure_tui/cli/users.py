@@ -1,21 +1,32 @@
 """The commands about single users and predictions."""
 
+from typing import Any
+
 import click
 from click import Option
 
 import recsure
-from recsure.models.knn.settings import KnnSettings
-from recsure_tui.cli.options import PATH, neighbour_options, options_of
+from recsure.evaluation import Protocol
+from recsure.models import KnnSettings
+from recsure_tui.cli.options import PATH, RecommenderOption, neighbour_options, options_of
 from recsure_tui.cli.request import Request, command
-lazy from recsure.io.pairs import load_profile
-lazy from recsure.models.spec import knn_and_ranker
 
 USER = Option(["--user"], required=True, metavar="ID", help="The user.")
 CALIBRATED = Option(["--calibrated"], is_flag=True, help="Add the expected error, an 80% range, p_like and p_dislike.")
 
 
+THRESHOLDS = ("relevant", "anti_relevant")
+threshold_options = options_of(Protocol, without=Protocol.declared.keys() - THRESHOLDS)
+
+
+def pipeline_options(request: Request) -> dict[str, Any]:
+    return request.given(KnnSettings) | {
+        name: getattr(Protocol(**request.given(Protocol)), name) for name in THRESHOLDS
+    }
+
+
 def fitted(request: Request) -> recsure.UserKNN:
-    settings = request.given(KnnSettings)
+    settings = pipeline_options(request)
     return recsure.UserKNN(**settings).fit(request.load())
 
 
@@ -30,8 +41,9 @@ def neighbours(request: Request) -> None:
     Option(["--profile"], type=PATH, metavar="FILE", help="A guest: a file of item,rating rows."),
     Option(["--all"], is_flag=True, help="Every user."),
     Option(["-n"], type=click.IntRange(1), default=10, metavar="N", help="Items per user. [default: 10]"),
-    Option(["-r", "--recommender"], metavar="SPEC", help="Rank with this recommender; the figures stay kNN's."),
+    RecommenderOption("Rank with this one.", default="knn"),
     CALIBRATED,
+    *threshold_options,
     *options_of(KnnSettings),
 )
 def recommend(request: Request) -> None:
@@ -41,22 +53,20 @@ def recommend(request: Request) -> None:
     """
     if request["all"] + (request["user"] is not None) + (request["profile"] is not None) != 1:
         raise click.UsageError("give one of --user ID, --profile FILE and --all")
-    model, ranker = knn_and_ranker(request["recommender"], request.given(KnnSettings))
-    ratings, options = request.load(), {"ranker": ranker, "calibrated": request["calibrated"]}
-    user = request["user"] if request["profile"] is None else load_profile(request["profile"], ratings)
-    if user is not None:
-        ratings.profile(user)  # an unknown user is refused before a slow ranker is fitted
-    for each in filter(None, (model, ranker)):
-        each.fit(ratings)
-    if user is None:
-        request.stream(model.recommend_blocks(request["n"], **options))
-    else:
-        request.write(model.recommend(user, request["n"], **options))
+    pipeline = recsure.Pipeline.of(request["recommender"], **pipeline_options(request))
+    ratings, n, calibrated = request.load(), request["n"], request["calibrated"]
+    if request["all"]:
+        request.stream(pipeline.fit(ratings).recommend_blocks(n, calibrated=calibrated))
+        return
+    user = request["user"] if request["profile"] is None else recsure.load_profile(request["profile"], ratings)
+    ratings.profile(user)  # an unknown user is refused before a slow ranker is fitted
+    request.write(pipeline.fit(ratings).recommend(user, n, calibrated=calibrated))
 
 
 @command(
     Option(["--pairs"], required=True, type=PATH, metavar="FILE", help="A file of user,item rows."),
     CALIBRATED,
+    *threshold_options,
     *neighbour_options(),
 )
 def predict(request: Request) -> None:

@@ -1,7 +1,7 @@
 """Small dialogs: a choice, and a page of text."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from textual.app import App, ComposeResult
 from textual.binding import Binding
@@ -14,15 +14,13 @@ from recsure.reporting.text import clean, counted
 from recsure_tui.session import Session
 from recsure_tui.widgets.prose import Prose
 
-T = TypeVar("T")
-
 
 def literal(text: str) -> Content:
     """Never markup, and never a control character but the line break."""
     return Content("\n".join(map(clean, text.split("\n"))))
 
 
-class Dialog(ModalScreen[T | None]):
+class Dialog[T](ModalScreen[T | None]):
     BINDINGS = [Binding("escape", "close", "cancel")]
 
     def action_close(self) -> None:
@@ -33,7 +31,7 @@ class Dialog(ModalScreen[T | None]):
             self.dismiss(result)
 
 
-class Choice(Dialog[T]):
+class Choice[T](Dialog[T]):
     def __init__(self, title: str, text: str, choices: Mapping[str, T], preview: str = "") -> None:
         super().__init__()
         self._title, self._text, self._choices, self._preview = title, text, choices, preview

@@ -6,13 +6,13 @@ from typing import Any
 
 from textual.screen import Screen
 
-from recsure.errors import InputError, describe
+from recsure.errors import InputError
 from recsure.reporting import files, formats
 from recsure.reporting.text import clean
 from recsure_tui.screens.dialogs import Choice
 from recsure_tui.screens.form import Form
 from recsure_tui.session import Session
-from recsure_tui.tasks import Tasks
+from recsure_tui.tasks import Tasks, in_words
 from recsure_tui.widgets.table import Table
 
 ENDINGS = formats.ENDINGS | {".svg": "svg"}
@@ -48,7 +48,7 @@ def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Ta
                 f"export {path}",
                 partial(write, path),
                 lambda path: say(f"Saved {path}"),
-                lambda error: say(describe(error)),
+                lambda error: say(in_words(error)),
             )
 
     def say(message: str) -> None:

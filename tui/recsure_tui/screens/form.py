@@ -1,7 +1,7 @@
 """A dialog with a field for each of some settings."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -13,8 +13,7 @@ from recsure.errors import InputError
 from recsure.reporting.text import clean
 from recsure.settings import Setting, Settings, shown, spelled
 from recsure_tui.screens.dialogs import Dialog, literal
-
-T = TypeVar("T")
+from recsure_tui.tasks import in_words
 
 
 class Picker(Input):
@@ -29,7 +28,7 @@ class Picker(Input):
         self.select_all()
 
 
-class Form(Dialog[T]):
+class Form[T](Dialog[T]):
     """A field per setting. `accept` turns the filled fields into the result, or raises InputError to keep it open."""
 
     BINDINGS = [Binding("down", "app.focus_next", show=False), Binding("up", "app.focus_previous", show=False)]
@@ -48,8 +47,13 @@ class Form(Dialog[T]):
     def of(cls, title: str, settings: Settings, names: Sequence[str] = ()) -> Form[Any]:
         """Edits these settings (or all), and answers with the changed copy."""
         fields = {name: settings.declared[name] for name in names or settings.declared}
-        kept = {name: value for name, value in settings.values().items() if name not in fields}
-        return Form(title, fields, settings.values(), lambda filled: type(settings)(**kept, **filled))
+        before = {name: _typed(getattr(settings, name)) for name in fields}
+
+        def accept(filled: dict[str, str]) -> Settings:
+            edited = [name for name in fields if filled.get(name, "") != before[name]]
+            return settings.changed(**{name: filled.get(name) for name in edited})
+
+        return Form(title, fields, settings.values(), accept)
 
     @classmethod
     def asking(cls, title: str, name: str, help: str, value: Any, accept: Callable[[str], T]) -> Form[T]:
@@ -63,10 +67,8 @@ class Form(Dialog[T]):
             box.border_title, box.border_subtitle = literal(self._title), "enter apply · esc cancel"
             with VerticalScroll(can_focus=False):
                 for name, setting in self._fields.items():
-                    value = shown(self._values.get(name)).replace("\t", "tab")
-                    field = (Picker if _choices(setting) else Input)(
-                        "space" if value == " " else clean(value), name=name, compact=True
-                    )
+                    kind = Picker if _choices(setting) else Input
+                    field = kind(_typed(self._values.get(name)), name=name, compact=True)
                     field.cursor_blink = False  # a blink would be sent over SSH for ever
                     if isinstance(field, Picker):
                         field.choices = _choices(setting)
@@ -82,10 +84,15 @@ class Form(Dialog[T]):
         try:
             self.answer(self._accept({f.name or "": f.value.strip() for f in self.query(Input) if f.value.strip()}))
         except InputError as error:
-            self._hint(f"✗ {error}", is_error=True)
+            self._hint(f"✗ {in_words(error)}", is_error=True)
 
     def _hint(self, text: str, is_error: bool) -> None:
         self.query_one("#hint", Static).set_class(is_error, "error").update(literal(text))
+
+
+def _typed(value: Any) -> str:
+    text = shown(value)
+    return {"\t": "tab", " ": "space"}.get(text) or clean(text)
 
 
 def _choices(setting: Setting) -> Sequence[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -17,14 +17,12 @@ from recsure_tui.screens.dialogs import Dialog, Reading
 from recsure_tui.screens.exporting import ask_to_export
 from recsure_tui.screens.guidance import Key
 from recsure_tui.session import Session
-from recsure_tui.tasks import Tasks
+from recsure_tui.tasks import Tasks, in_words
 from recsure_tui.widgets.bar import Bar
 from recsure_tui.widgets.panel import ACCENT, Panel
 from recsure_tui.widgets.sheet import Column
 from recsure_tui.widgets.table import Table
 lazy from recsure import Ratings
-
-T = TypeVar("T")
 
 
 class Page(Screen[None]):
@@ -122,9 +120,9 @@ class Page(Screen[None]):
     def note(self, message: str) -> None:
         if message not in self.session.told:
             self.session.told.add(message)
-            self.notify(clean(message), markup=False, timeout=8)
+            self.notify(clean(in_words(message)), markup=False, timeout=8)
 
-    def ask(self, dialog: Dialog[T], then: Callable[[T], None]) -> None:
+    def ask[T](self, dialog: Dialog[T], then: Callable[[T], None]) -> None:
         """`then` gets the answer, unless the dialog is cancelled."""
         self.app.push_screen(dialog, lambda answer: None if answer is None else then(answer))
 

@@ -3,16 +3,14 @@
 from rich.cells import cell_len
 from textual import events
 from textual.strip import Strip
-from textual.widget import Widget
 
 from recsure.reporting.text import clean, fit
-from recsure_tui.widgets.panel import Line, as_strip
+from recsure_tui.widgets.panel import Line, Painter
 
 
-class Bar(Widget):
+class Bar(Painter):
     """Spans on the left and on the right, which wins where they meet. A click on a span can run an action."""
 
-    ALLOW_SELECT = False
     _shown: tuple[Line, Line] = (), ()
     _actions: dict[str, str] = {}
 
@@ -31,7 +29,7 @@ class Bar(Widget):
         return [*kept, (" " * room, ""), *right]
 
     def render_line(self, y: int) -> Strip:
-        return as_strip(self._spans(), self.size.width, self.rich_style)
+        return self.strip(self._spans(), self.size.width)
 
     async def on_click(self, event: events.Click) -> None:
         edge = 0

@@ -1,11 +1,11 @@
 """A framed panel that repaints only the lines that changed, which is what keeps the app quick over SSH."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
+from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -18,37 +18,39 @@ Line = Sequence[Span]
 GOOD, FAIR, BAD, FAINT, ACCENT = "green", "yellow", "red", "dim", "cyan"
 
 
-@lru_cache(maxsize=256)
-def _style(base: Style, name: str) -> Style:
-    """The terminal's own colours need no escape codes, which are a fifth of what a screen sends."""
-    style = base + Style.parse(name)
-    colours = (None if each is None or each.is_default else each for each in (style.color, style.bgcolor))
-    return Style.from_color(*colours) + Style.parse(name).without_color
-
-
-def as_strip(line: Line, width: int, base: Style) -> Strip:
-    segments = [Segment(clean(text), _style(base, style or "none")) for text, style in line if text]
-    return Strip(segments).adjust_cell_length(width, _style(base, "none")).simplify()
-
-
-def wrapped(text: str, width: int, style: str = "") -> list[Line]:
-    lines: list[str] = []
-    for paragraph in text.splitlines():
-        lines.append("")
-        for word in (part for each in paragraph.split(" ") for part in chop_cells(each, max(width, 2))):
-            if lines[-1] and cell_len(f"{lines[-1]} {word}") > width:
-                lines.append("")
-            lines[-1] += f" {word}" if lines[-1] else word
-    return [[(line, style)] for line in lines]
-
-
-class Panel(Widget):
-    """Subclasses give `lines`, and call `redraw` when those may have changed. Focus shows as a heavy frame."""
+class Painter(Widget):
+    """A widget that draws spans."""
 
     ALLOW_SELECT = False
 
-    def __init__(self, title: str = "", id: str | None = None) -> None:
+    def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
+        self._resolved: dict[tuple[Style, str], Style] = {}
+
+    def strip(self, line: Line, width: int) -> Strip:
+        base = self.rich_style
+        segments = [Segment(clean(text), self._resolve(base, style or "none")) for text, style in line if text]
+        return Strip(segments).adjust_cell_length(width, self._resolve(base, "none")).simplify()
+
+    def _resolve(self, base: Style, name: str) -> Style:
+        """The terminal's own colours need no escape codes, which are a fifth of what a screen sends."""
+        if (base, name) not in self._resolved:
+            style = base + Style.parse(name)
+            colours = (None if each is None or each.is_default else each for each in (style.color, style.bgcolor))
+            self._resolved[base, name] = Style.from_color(*colours) + Style.parse(name).without_color
+        return self._resolved[base, name]
+
+
+def wrapped(text: str, width: int, style: str = "") -> list[Line]:
+    lines = (line for each in text.splitlines() for line in Content(clean(each)).wrap(max(width, 2)))
+    return [[(line.plain.rstrip(), style)] for line in lines]
+
+
+class Panel(Painter):
+    """Subclasses give `lines`, and call `redraw` when those may have changed. Focus shows as a heavy frame."""
+
+    def __init__(self, title: str = "", id: str | None = None) -> None:
+        super().__init__(id)
         self.title = title
         self._drawn: list[Line] = []
         self._has_frame_focus = False
@@ -88,13 +90,13 @@ class Panel(Widget):
         ]
 
     def render_line(self, y: int) -> Strip:
-        width, base = self.size.width, self.rich_style
+        width = self.size.width
         if y >= len(self._drawn):
-            return Strip.blank(width, base)
+            return Strip.blank(width, self.rich_style)
         line = self._drawn[y]
         if y in (0, len(self._drawn) - 1):
-            return as_strip(line, width, base)
-        return Strip.join([as_strip(line[:-1], width - 1, base), as_strip(line[-1:], 1, base)]).simplify()
+            return self.strip(line, width)
+        return Strip.join([self.strip(line[:-1], width - 1), self.strip(line[-1:], 1)]).simplify()
 
     def on_resize(self) -> None:
         self.redraw()

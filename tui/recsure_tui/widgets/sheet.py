@@ -1,16 +1,17 @@
 """What a table shows: columns, and a DataFrame's rows in a chosen order. Sheets are made in workers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 lazy from pandas import DataFrame
 
+from recsure.reporting import described
 from recsure.reporting.text import is_missing, plain
 from recsure_tui.widgets.panel import Line
-lazy from recsure.data.ids import id_order
+lazy from recsure.data import id_order, matching
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,12 @@ class Column:
         return self.is_text or not self.width
 
 
+def column(key: str, width: int = 0, **details: Any) -> Column:
+    """A column with the label, format and meaning that it has in every report."""
+    about = described(key)
+    return replace(Column(key, about.label, width, about.show, about.meaning), **details)
+
+
 def item_name(row: Row) -> str:
     return plain(row["item" if is_missing(row["title"]) else "title"])
 
@@ -49,7 +56,7 @@ class Sheet:
     def __init__(self, frame: DataFrame, arrangement: Arrangement, searched: Sequence[str] = ()) -> None:
         self.source, self.arrangement = frame, arrangement
         if searched and arrangement.search:
-            frame = _matching(frame, searched, arrangement.search)
+            frame = frame.iloc[matching([frame[key] for key in searched], arrangement.search)]
         if arrangement.sort in frame:
             frame = frame.sort_values(
                 arrangement.sort, ascending=not arrangement.descending, kind="stable", key=_sort_key(frame)
@@ -69,15 +76,6 @@ class Sheet:
     def find(self, key: str, value: Any) -> int | None:
         found = (self._columns[key] == value).nonzero()[0]
         return int(found[0]) if len(found) else None
-
-
-def _matching(frame: DataFrame, keys: Sequence[str], text: str) -> DataFrame:
-    """Rows that hold every word, an exact match first."""
-    columns = [frame[key].astype("string").fillna("") for key in keys]
-    found = columns[0].notna()
-    for word in text.split():
-        found &= sum(column.str.contains(word, case=False, regex=False).astype(int) for column in columns) > 0
-    return frame[found].iloc[(columns[0][found] != text.strip()).to_numpy(bool).argsort(kind="stable")]
 
 
 def _sort_key(frame: DataFrame) -> Callable[[Any], Any]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from recsure.reporting import RANGE_LEVEL
 from recsure.reporting.text import bar, counted, is_missing, plain, spark, two
 from recsure_tui.widgets.panel import BAD, FAINT, FAIR, GOOD, Line, wrapped
 from recsure_tui.widgets.prose import Prose
 from recsure_tui.widgets.sheet import Row
-lazy from recsure.models.knn.reasons import Reasons
+lazy from recsure.models import Reasons
 
 
 def gauge(reliability: float, width: int) -> Line:
@@ -50,7 +51,7 @@ class Why(Prose):
         row = self._row
         if not is_missing(row.get("p_like")):
             chances = f"like {row['p_like']:.0%}, dislike {row['p_dislike']:.0%}"
-            yield from wrapped(f"80% sure of {row['low']:.1f} to {row['high']:.1f}; {chances}", width)
+            yield from wrapped(f"{RANGE_LEVEL:.0%} sure of {row['low']:.1f} to {row['high']:.1f}; {chances}", width)
         yield from wrapped(
             f"Reliability {reasons.reliability:.2f} blends support and agreement. It is relative to this data set, "
             "where 0.5 is typical: not a probability.",

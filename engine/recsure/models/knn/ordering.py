@@ -8,14 +8,14 @@ from recsure._runtime.top import top_rows
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.sparse import Sparse
 from recsure.models.base import SCORES_AT_ONCE, Recommender
-from recsure.models.knn.prediction import Predictor
+from recsure.models.knn.prediction import KnnPredictor
 from recsure.models.knn.settings import ORDERS, KnnSettings
 from recsure.models.knn.shortlist import merit, pivots, shortlists
 from recsure.models.lists import ranked_lists
 from recsure.uncertainty.evidence import Evidence
 
 
-def best(predictor: Predictor, profiles: Profiles, settings: KnnSettings, n: int) -> Iterator[Evidence]:
+def best(predictor: KnnPredictor, profiles: Profiles, settings: KnnSettings, n: int) -> Iterator[Evidence]:
     """Each profile's top n, a few profiles at a time.
 
     Ties go to the higher reliability, then the higher prediction, then id order.
@@ -30,7 +30,7 @@ def best(predictor: Predictor, profiles: Profiles, settings: KnnSettings, n: int
 
 
 def ranked_by(
-    ranker: Recommender, predictor: Predictor, profiles: Profiles, least: float, n: int
+    ranker: Recommender, predictor: KnnPredictor, profiles: Profiles, least: float, n: int
 ) -> Iterator[Evidence]:
     """Another recommender's top n among the items that are reliable enough, a few profiles at a time."""
     reach = profiles.rated.width if least else n

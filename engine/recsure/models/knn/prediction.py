@@ -8,7 +8,7 @@ import numpy as np
 from recsure._runtime.arrays import Array, tally
 from recsure._runtime.work import map_blocks
 from recsure.data.baseline import Baseline
-from recsure.data.profiles import Profiles, cut_blocks
+from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Sparse
 from recsure.models.knn.gather import gather_pairs
@@ -27,7 +27,7 @@ def predicted(centre: Any, pull: Any, support: Any, damping: float, low: float, 
     return np.minimum(np.maximum(centre + pull / (support + damping), low), high)
 
 
-class Predictor:
+class KnnPredictor:
     def __init__(self, ratings: Ratings, settings: KnnSettings, measure: Measure | None = None) -> None:
         ratings.require_range()
         self.ratings, self.settings = ratings, settings
@@ -54,30 +54,28 @@ class Predictor:
             users = np.repeat(np.searchsorted(rows.starts, drawn, "right") - 1, CLUSTER)
             entries = np.sort(rows.starts[users] + random.integers(rows.counts[users]))
         users = np.searchsorted(rows.starts, entries, "right") - 1
-        return measure.fitted(
-            list(map_blocks(Predictor.evidence_for, self, self.pair_blocks(users, rows.index[entries])))
-        )
+        blocks = self.ratings.pair_blocks(users, rows.index[entries])
+        return measure.fitted(list(map_blocks(KnnPredictor._evidence_for, self, blocks)))
 
     def neighbours(self, profiles: Profiles) -> Neighbours:
         return self._search.neighbours(profiles, self.settings.k)
 
-    def pair_blocks(self, users: Array, items: Array) -> list[tuple[Array, Sparse]]:
-        """Pairs that are sorted by user, as blocks of (users, a row of items for each)."""
-        distinct, row = np.unique(users, return_inverse=True)
-        wanted = Sparse.of(row, items, np.zeros(len(items)), (len(distinct), len(self.ratings.items)))
-        blocks = cut_blocks(np.arange(len(distinct)), self.ratings.co_ratings[distinct])
-        return [(distinct[block], wanted.take(block)) for block in blocks]
-
-    def evidence_for(self, block: tuple[Array, Sparse]) -> Evidence:
+    def _evidence_for(self, block: tuple[Array, Sparse]) -> Evidence:
         return self.evidence(self.ratings.profiles(block[0]), block[1])
 
     def evidence(self, profiles: Profiles, wanted: Sparse) -> Evidence:
-        """For the items in each profile's row of `wanted`."""
-        nearest, sums = self.neighbours(profiles).nearest, np.zeros((len(wanted.index), 4))
-        is_near, weight = (tally(name, 1, nearest.width, kind)[0] for name, kind in (("near", np.uint8), ("by", float)))
-        room = is_near, weight, np.empty(nearest.counts.max(initial=0) + 1, np.uint64)
-        gather_pairs(nearest.arrays, wanted.starts, wanted.index, self._deviations.arrays, room, sums)
-        return self.evidence_of(profiles, nearest, wanted.starts, wanted.index, sums)
+        """The evidence for the items in each profile's row of `wanted`."""
+        nearest = self.neighbours(profiles).nearest
+        if (self, wanted) not in profiles.memo:
+            sums = profiles.memo[self, wanted] = np.zeros((len(wanted.index), 4))
+            is_near, weight = tally("near", 1, nearest.width, np.uint8)[0], tally("by", 1, nearest.width, float)[0]
+            room = is_near, weight, np.empty(nearest.counts.max(initial=0) + 1, np.uint64)
+            gather_pairs(nearest.arrays, wanted.starts, wanted.index, self._deviations.arrays, room, sums)
+        return self.evidence_of(profiles, nearest, wanted.starts, wanted.index, profiles.memo[self, wanted])
+
+    def evidence_of_items(self, profile: Profiles, items: Array) -> Evidence:
+        """The evidence for one profile and these item numbers."""
+        return self.evidence(profile, Sparse.of_lists(items[None], len(self.ratings.items)))
 
     def evidence_of(self, profiles: Profiles, nearest: Sparse, starts: Array, items: Array, sums: Array) -> Evidence:
         """From a kernel's output, which has a row of sums per pair."""
@@ -86,8 +84,7 @@ class Predictor:
 
     def expected(self, evidence: Evidence) -> Array:
         """The centre of each pair: what is predicted before the neighbours are heard."""
-        own = evidence.spread(self.centre.of_profiles(evidence.profiles.rated))
-        return own + self.centre.of_item.take(evidence.item) if self.around_baseline else own
+        return self.centre.estimates(evidence.profiles.rated, evidence.pairs)
 
     def shifts(self, evidence: Evidence) -> Array:
         """What the neighbours add to the centre, before clipping; NaN where there is no prediction."""

@@ -1,6 +1,6 @@
 """The settings of user kNN."""
 
-from typing import Any
+from typing import Any, Self
 
 from recsure.errors import InputError
 from recsure.settings import Settings, choice, number, random_seed, whole
@@ -27,7 +27,11 @@ class KnnSettings(Settings):
 
     def check(self) -> None:
         if self.centre == "baseline" and self.similarity != "pearson":
-            raise InputError(f"centre baseline works with the similarity pearson only, not with {self.similarity}")
+            raise InputError(f'`centre="baseline"` works with the similarity pearson only, not with {self.similarity}')
+
+    def without_order(self) -> Self:
+        """The settings that predictions depend on."""
+        return self.changed(sort=None, min_reliability=None)
 
     def defaults(self) -> dict[str, Any]:
         return super().defaults() | PRESETS.get(self.given.get("preset", ""), {})

@@ -17,7 +17,7 @@ from recsure.data.profiles import Profiles
 from recsure.data.scale import Scale
 from recsure.data.sparse import Arrays
 from recsure.models.knn.gather import gather_items
-from recsure.models.knn.prediction import Predictor, predicted
+from recsure.models.knn.prediction import KnnPredictor, predicted
 from recsure.models.knn.settings import ORDERS, KnnSettings
 from recsure.uncertainty.evidence import Evidence
 from recsure.uncertainty.measures import NO_CONSTANTS, Constants, Paper, paper_bounds
@@ -52,7 +52,7 @@ class Rules(NamedTuple):
     constants: Constants
 
 
-def shortlists(predictor: Predictor, profiles: Profiles, settings: KnnSettings, n: int) -> Iterator[Evidence]:
+def shortlists(predictor: KnnPredictor, profiles: Profiles, settings: KnnSettings, n: int) -> Iterator[Evidence]:
     """Evidence that includes each profile's top n, a few profiles at a time."""
     ratings, scale, measure = predictor.ratings, predictor.ratings.scale, predictor.measure
     nearest, width = predictor.neighbours(profiles).nearest, len(ratings.items)
@@ -78,8 +78,8 @@ def shortlists(predictor: Predictor, profiles: Profiles, settings: KnnSettings, 
 
 @kernel
 def _shortlist(
-    first: int, neighbours: Arrays, rated: Arrays, by_user: Arrays, centres: Array, item_centres: Array, candidates: Array,
-    pivots: Array, rules: Rules, room: tuple[Array, ...], kept: tuple[Array, ...],
+    first: int, neighbours: Arrays, rated: Arrays, by_user: Arrays, centres: Array, item_centres: Array,
+    candidates: Array, pivots: Array, rules: Rules, room: tuple[Array, ...], kept: tuple[Array, ...],
 ) -> int:  # fmt: skip
     """Fill `kept` from the profile `first` on, until it is time for a pause; return the next profile."""
     (tally, met, columns), (starts, items, sums), seen = room, kept, 0

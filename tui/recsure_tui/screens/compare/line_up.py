@@ -1,126 +1,97 @@
-"""Who takes part in a comparison, and the dialogs that add and edit them."""
+"""The dialogs that add a candidate to a comparison, and edit one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from textual.app import App
 
 from recsure.errors import InputError
-from recsure.evaluation.protocol import Protocol
-from recsure.models.knn.settings import KnnSettings
-from recsure.settings import Setting, shown, spelled
+from recsure.settings import Setting, shown
 from recsure_tui.screens.dialogs import Choice
 from recsure_tui.screens.form import Form
 from recsure_tui.session import Session
-lazy from recsure.evaluation.candidates import COMPARABLE, Candidate, entry, run_entry
-lazy from recsure.evaluation.experiment import evaluate
-lazy from recsure.evaluation.folds import Split
-lazy from recsure.evaluation.results import Result
-lazy from recsure.models.spec import recommender, split_spec
+lazy from recsure.evaluation import SKYLINES, Candidate
+lazy from recsure.models import Spec, registered
 
-KINDS = {
-    "wary": "item-to-item; learns from dislikes",
-    "knn": "user kNN with reliability",
-    "ub": "the poster's user-based ranker",
-    "ib": "the poster's item-based ranker",
-    "hkv": "matrix factorisation by least squares",
-    "bpr": "matrix factorisation by pairwise ranking",
-    "pop": "the most rated items",
-    "random": "any items",
-    "skyline": "the best possible lists",
-    "anti-skyline": "the worst possible lists",
+type Then = Callable[[Candidate], None]
+
+RUN_FIELDS = {
+    "name": "What to call it in the table.",
+    "file": "Columns user, item, and rank or score; or TREC's layout.",
 }
 
 
-@dataclass(frozen=True)
-class Contender:
-    """A SPEC, or the name of a run and its file."""
-
-    name: str
-    file: str | None = None
-
-    def as_option(self) -> list[str]:
-        return ["-r", self.name] if self.file is None else ["--run", f"{self.name}={self.file}"]
-
-    def unscored(self, cutoffs: Sequence[int], failure: str = "") -> Result:
-        return Result(Candidate(self.name, NotImplemented), cutoffs, failure=failure)
-
-    def scored(self, trial: Split, knn: KnnSettings, cutoffs: Sequence[int]) -> Result:
-        try:
-            if self.file is None:
-                made = entry(self.name, knn.values() | {"seed": trial.settings.seed})
-            else:
-                made = run_entry(self.name, self.file, trial.settings.test is not None)
-        except InputError as error:
-            return self.unscored(cutoffs, str(error))
-        return next(evaluate([[made]], trial, cutoffs))[0]
-
-
-def replaced(line_up: Sequence[Contender], old: Contender | None, new: Contender | None) -> list[Contender]:
+def replaced(line_up: Sequence[Candidate], old: Candidate | None, new: Candidate | None) -> list[Candidate]:
     """After adding, swapping or removing one. Names stay unique."""
     if new is None:
-        return [each for each in line_up if each != old]
-    kept = [new if each == old else each for each in line_up if each == old or each.name != new.name]
+        return [each for each in line_up if each is not old]
+    kept = [new if each is old else each for each in line_up if each is old or each.name != new.name]
     return kept if old else [*kept, new]
 
 
-def add_contender(app: App[Any], session: Session, then: Callable[[Contender], None]) -> None:
-    def chosen(contender: Contender | None) -> None:
-        if contender:
-            edit_contender(app, session, contender, then, is_new=True)
+def as_option(candidate: Candidate) -> list[str]:
+    return ["--run", f"{candidate.name}={candidate.run.data}"] if candidate.run else ["-r", candidate.name]
 
-    choices = {f"{name:13}{words}": Contender(name) for name, words in KINDS.items()}
-    choices |= {
-        "Your own model, by its dotted name": Contender("my_module.MyModel"),
-        "A run: lists from a file": Contender("mine", ""),
+
+def add_candidate(app: App[Any], session: Session, then: Then) -> None:
+    choices: dict[str, Callable[[], None]] = {
+        f"{name:13}{model.description}": partial(_edit_spec, app, session, Spec(name, model), then)
+        for name, model in (registered() | SKYLINES).items()
     }
-    app.push_screen(Choice("Add", "", choices), chosen)
+    choices["Your own model, by its dotted name"] = partial(
+        _edit_spec, app, session, Spec("my_module.MyModel", None), then
+    )
+    choices["A run: lists from a file"] = partial(_edit_run, app, session, {"name": "mine"}, then)
+    app.push_screen(Choice("Add", "", choices), lambda edit: edit() if edit else None)
 
 
-def edit_contender(
-    app: App[Any], session: Session, old: Contender, then: Callable[[Contender], None], is_new: bool = False
-) -> None:
-    knn = session.unordered_knn.values()
+def edit_candidate(app: App[Any], session: Session, old: Candidate, then: Then) -> None:
+    if old.run:
+        _edit_run(app, session, {"name": old.name, "file": old.run.data}, then)
+    elif old.spec and (old.spec.model is None or old.spec.model.settings_type.declared):
+        _edit_spec(app, session, old.spec, then)
 
-    def checked(spec: str) -> Contender:
-        entry(spec, knn)
-        return Contender(spec)
 
-    form: Form[Contender]
-    if old.file is not None:
-        form = _run_form(old, session.trial)
-    elif (name := split_spec(old.name)[0]) in COMPARABLE:
-        plain, now = (vars(recommender(spec, knn, COMPARABLE))["settings"] for spec in (name, old.name))
-        fields = {key: setting for key, setting in now.declared.items() if key != "preset"}
-        if not fields:
-            return then(old) if is_new else None
+def _edit_spec(app: App[Any], session: Session, spec: Spec, then: Then) -> None:
+    def checked(source: Spec | str) -> Candidate:
+        (candidate := Candidate.of(source)).build(session.predicting)
+        return candidate
 
-        def accept(filled: dict[str, str]) -> Contender:
-            changed = ",".join(
-                f"{spelled(key)}={value}" for key, value in filled.items() if value != shown(getattr(plain, key))
-            )
-            return checked(f"{name}:{changed}" if changed else name)
+    if spec.model is None:
+        help = "A class in an importable module, as my_module.MyModel:k=3."
+        _ask(app, Form.asking("Your own model", "spec", help, str(spec), checked), then)
+        return
+    settings = spec.build(session.predicting).settings
+    fields = {name: setting for name, setting in settings.declared.items() if name != "preset"}
 
-        form = Form(name, fields, now.values(), accept)
+    def accept(filled: dict[str, str]) -> Candidate:
+        """The SPEC names only what differs from the model's usual settings."""
+        bare = replace(spec, parameters={name: spec.parameters[name] for name in spec.parameters.keys() - fields})
+        usual = bare.build(session.predicting).settings
+        edited = {name: text for name, text in filled.items() if text != shown(getattr(settings, name))}
+        kept = {name: value for name, value in spec.parameters.items() if name in filled}
+        typed = bare.changed(**kept | edited).parameters
+        return checked(bare.changed(**{name: value for name, value in typed.items() if value != getattr(usual, name)}))
+
+    if fields:
+        _ask(app, Form(spec.name, fields, settings.values(), accept), then)
     else:
-        form = Form.asking(
-            "Your own model", "spec", "A class in an importable module, as my_module.MyModel:k=3.", old.name, checked
-        )
-    app.push_screen(form, lambda new: then(new) if new else None)
-    return None
+        then(Candidate.of(spec))
 
 
-def _run_form(old: Contender, settings: Protocol) -> Form[Contender]:
-    def accept(filled: dict[str, str]) -> Contender:
-        if settings.test is None:
+def _edit_run(app: App[Any], session: Session, values: dict[str, Any], then: Then) -> None:
+    def accept(filled: dict[str, str]) -> Candidate:
+        if session.protocol.test is None:
             raise InputError("a run needs test ratings that its model did not train on: name their file with p first")
         if len(filled) < 2 or "=" in filled["name"]:
             raise InputError("give both a name, without =, and a file")
-        return Contender(**filled)
+        return Candidate.of_run(filled["name"], filled["file"], has_test=True)
 
-    helps = {
-        "name": "What to call it in the table.",
-        "file": "Columns user, item, and rank or score; or TREC's layout.",
-    }
-    return Form("A run", {key: Setting(None, help, str, "text") for key, help in helps.items()}, vars(old), accept)
+    fields = {name: Setting(None, help, str, "text") for name, help in RUN_FIELDS.items()}
+    _ask(app, Form("A run", fields, values, accept), then)
+
+
+def _ask(app: App[Any], form: Form[Candidate], then: Then) -> None:
+    app.push_screen(form, lambda new: then(new) if new else None)

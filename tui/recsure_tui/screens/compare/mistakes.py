@@ -4,16 +4,13 @@ from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from recsure.reporting.text import count
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session
 from recsure_tui.widgets.panel import BAD, FAINT, FAIR, GOOD, Line
-from recsure_tui.widgets.sheet import ITEM, Column, Row, item_name
+from recsure_tui.widgets.sheet import ITEM, Row, column, item_name
 from recsure_tui.widgets.table import Table
 lazy from recsure import Ratings
-lazy from recsure.evaluation.folds import Split
-lazy from recsure.evaluation.mistakes import Mistakes
-lazy from recsure.evaluation.results import Result
+lazy from recsure.evaluation import Mistakes, Result, Split
 
 MARKS = {"relevant": ("✓ liked", GOOD), "borderline": ("~ so-so", FAIR), "unknown": ("· unknown", FAINT)}
 
@@ -24,24 +21,13 @@ def _verdict(row: Row, width: int) -> Line:
     ]
 
 
-USERS = (
-    Column("user", "user"),
-    Column("fold", "fold", 4, room=36),
-    Column("disliked", "disliked", 8, count, "how many of these suggestions got an anti-relevant test rating."),
-    Column("first_at", "first", 5, count, "the rank of the first of them."),
-    Column("liked", "liked", 5, count, "how many got a relevant one."),
-)
-ITEMS = (
-    ITEM,
-    USERS[2],
-    Column("liked", "liked", 5, count, room=60),
-    Column("suggested", "suggested", 9, count, "how many lists hold the item."),
-)
+USERS = (column("user"), column("fold", 4, room=36), column("disliked", 8), column("first_at", 5), column("liked", 5))
+ITEMS = (ITEM, column("disliked", 8), column("liked", 5, room=60), column("suggested", 9))
 LIST = (
-    Column("rank", "#", 3),
+    column("rank", 3),
     ITEM,
-    Column("rating", "rated", 5, help="the held-out rating."),
-    Column("class", "", 11, draw=_verdict, is_text=True),
+    column("rating", 5, label="rated", help="the held-out rating."),
+    column("class", 11, label="", draw=_verdict, is_text=True),
 )
 
 
@@ -53,9 +39,9 @@ class MistakesPage(Page):
         "given it and disliked it. Esc goes back."
     )
 
-    def __init__(self, session: Session, outcome: Result, trial: Split, at: int, command: list[str]) -> None:
+    def __init__(self, session: Session, result: Result, split: Split, at: int, command: list[str]) -> None:
         super().__init__(session)
-        self._subject, self._command = (outcome, trial, at), command
+        self._subject, self._command = (result, split, at), command
         self._mistakes: Mistakes | None = None
         self._item: Row | None = None
         self._users = Table("Worst served", USERS, "_list", "worst-served", ["user"])
@@ -72,7 +58,7 @@ class MistakesPage(Page):
             self.tasks.start("items", lambda: self._items.prepared(mistakes.items()), self._items.show)
 
         self.set_status(
-            (f"Bad suggestions in the top {self._subject[2]} of {self._subject[0].entry.name}. Esc goes back.", "")
+            (f"Bad suggestions in the top {self._subject[2]} of {self._subject[0].candidate.name}. Esc goes back.", "")
         )
         self.tasks.start("mistakes", lambda: Mistakes(*self._subject), ready)
 

@@ -9,22 +9,21 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
-from recsure.errors import describe
+from recsure.evaluation import Protocol
 from recsure_tui.screens.compare import standing
 from recsure_tui.screens.compare.columns import VIEWS
-from recsure_tui.screens.compare.line_up import Contender, add_contender, edit_contender, replaced
+from recsure_tui.screens.compare.line_up import add_candidate, as_option, edit_candidate, replaced
 from recsure_tui.screens.compare.mistakes import MistakesPage
 from recsure_tui.screens.form import Form
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
+from recsure_tui.tasks import in_words
 from recsure_tui.widgets.chart import ChartPair, Figure
 from recsure_tui.widgets.prose import Prose
 from recsure_tui.widgets.sheet import Column, Sheet
 from recsure_tui.widgets.table import Table
 lazy from recsure import Ratings
-lazy from recsure.evaluation.candidates import default_specs
-lazy from recsure.evaluation.folds import Split, quick_trial
-lazy from recsure.evaluation.results import Result
+lazy from recsure.evaluation import Candidate, Experiment, Split, default_line_up
 
 
 @dataclass(frozen=True)
@@ -59,11 +58,10 @@ class Compare(Page):
         super().__init__(session)
         self.table = Table("Recommenders", VIEWS["Overview"], "recommender", "comparison", ["recommender"])
         self._details, self._charts = Prose("", "row"), ChartPair()
-        self.line_up: list[Contender] | None = None
+        self.line_up: list[Candidate] = []
         self._is_default = True
-        self.outcomes: dict[Contender, Result] = {}
-        self._trial: Split | None = None
-        self._scoring: Contender | None = None
+        self.experiment: Experiment | None = None
+        self._scoring: Candidate | None = None
         self._against: str | None = None
         self._view = self._cutoff = 0
 
@@ -72,79 +70,75 @@ class Compare(Page):
         yield Container(self._details, *self._charts.charts, id="below")
 
     def inputs(self) -> tuple[Any, ...]:
-        return self.session.unordered_knn, self.session.trial
+        return self.session.predicting, self.session.protocol
 
     @property
     def _at(self) -> int:
-        return self.session.trial.at[self._cutoff % len(self.session.trial.at)]
+        return self.session.protocol.at[self._cutoff % len(self.session.protocol.at)]
 
     def clear(self) -> None:
         super().clear()
-        self._trial, self.outcomes = None, {}
+        self.experiment = None
 
     def start(self, ratings: Ratings) -> None:
-        knn, settings = self.session.unordered_knn, self.session.trial
-        self._trial, self.outcomes = None, {}
+        knn, protocol = self.inputs()
+        self.experiment = None
         self._show(None)
 
-        def prepare() -> tuple[Split, list[str]]:
-            return quick_trial(ratings, settings), default_specs(knn.values())
+        def prepare() -> tuple[Experiment, list[Candidate]]:
+            cutoffs = tuple(dict.fromkeys((*protocol.at, *standing.CURVE)))
+            return Experiment(Split.quick(ratings, protocol), knn, cutoffs), default_line_up(knn)
 
-        def ready(prepared: tuple[Split, list[str]]) -> None:
-            self._trial = prepared[0]
+        def ready(prepared: tuple[Experiment, list[Candidate]]) -> None:
+            self.experiment = prepared[0]
             if self._is_default:
-                self.line_up = [Contender(spec) for spec in prepared[1]]
-            self.action_resume()
-
-        def failed(error: Exception) -> None:
-            self.table.show(None, empty=f"{describe(error)}. p changes the protocol.")
-
-        self.tasks.start("trial", prepare, ready, failed)
-
-    def action_resume(self) -> None:
-        self.outcomes = {contender: each for contender, each in self.outcomes.items() if not each.failure}
-        self._advance()
-
-    def _advance(self) -> None:
-        """Score the next contender that has no outcome, and show those that have."""
-        trial, line_up, knn = self._trial, self.line_up, self.session.unordered_knn
-        if trial is None or line_up is None:
-            return
-        cutoffs = tuple(dict.fromkeys((*trial.settings.at, *standing.CURVE)))
-        waiting = [each for each in line_up if each not in self.outcomes]
-
-        def finished(contender: Contender, outcome: Result) -> None:
-            self.outcomes[contender] = outcome
+                self.line_up = prepared[1]
             self._advance()
 
+        def failed(error: Exception) -> None:
+            self.table.show(None, empty=f"{in_words(error)}. p changes the protocol.")
+
+        self.tasks.start("split", prepare, ready, failed)
+
+    def action_resume(self) -> None:
+        if self.experiment:
+            self.experiment.forget_failures()
+            self._advance()
+
+    def _advance(self) -> None:
+        """Score the next candidate that is waiting, and show those that are finished."""
+        if (experiment := self.experiment) is None:
+            return
+        waiting = experiment.waiting(self.line_up)
         if not (self.tasks.is_busy("score") and self._scoring in waiting):
             self.tasks.cancel("score")
             if waiting:
                 self._scoring = waiting[0]
-                self.tasks.start(
-                    "score", partial(waiting[0].scored, trial, knn, cutoffs), partial(finished, waiting[0])
-                )
-        done = len(line_up) - len(waiting)
-        self.set_status(
-            (f"{done} of {len(line_up)} done; Esc cancels" if waiting else trial.split_in_words.capitalize(), "")
-        )
+                self.tasks.start("score", lambda: list(experiment.score(waiting[:1])), lambda _: self._advance())
+        progress = f"{len(self.line_up) - len(waiting)} of {len(self.line_up)} done; Esc cancels"
+        self.set_status((progress if waiting else experiment.split.split_in_words.capitalize(), ""))
         self._tabulate()
 
     def _tabulate(self) -> None:
-        trial, at, against, known = self._trial, self._at, self._against, dict(self.outcomes)
-        if trial is None or not (line_up := list(self.line_up or ())):
+        if self.experiment is None or not self.line_up:
             self._show(None)
             return
+        results, split, at, against = (
+            self.experiment.standing(self.line_up),
+            self.experiment.split,
+            self._at,
+            self._against,
+        )
 
         def work() -> Standing:
-            outcomes = [known.get(each) or each.unscored([at]) for each in line_up]
-            frame = standing.rows(outcomes, trial, against, at)
-            return Standing(self.table.prepared(frame), standing.figures(outcomes, at))
+            return Standing(
+                self.table.prepared(standing.rows(results, split, against, at)), standing.figures(results, at)
+            )
 
         self.tasks.start("table", work, self._show)
 
     def _show(self, now: Standing | None) -> None:
-        empty = "a adds a recommender." if self._trial else ""
+        empty = "a adds a recommender." if self.experiment else ""
         self._charts.show(now.figures if now else ())
         if now:
             self.table.styles.height = len(now.sheet.source) + 3
@@ -168,33 +162,32 @@ class Compare(Page):
             self.tasks.cancel("score")
             self.set_status(("Cancelled. The finished rows stay; r resumes.", ""))
 
-    def _selected(self) -> Contender | None:
-        return next((each for each in self.line_up or () if each.name == self.table.selected), None)
+    def _selected(self) -> Candidate | None:
+        return next((each for each in self.line_up if each.name == self.table.selected), None)
 
-    def _replace(self, old: Contender | None, new: Contender | None) -> None:
-        self.line_up, self._is_default = replaced(self.line_up or [], old, new), False
+    def _replace(self, old: Candidate | None, new: Candidate | None) -> None:
+        self.line_up, self._is_default = replaced(self.line_up, old, new), False
         if self._against not in [each.name for each in self.line_up]:
             self._against = None
-        if new and new.file:
-            self.session.other_inputs.add(new.file)
-            self.outcomes.pop(new, None)  # the file may have changed
+        if new and new.run:
+            self.session.other_inputs.add(str(new.run.data))
         self._advance()
 
     def action_add(self) -> None:
-        if self._trial:
-            add_contender(self.app, self.session, partial(self._replace, None))
+        if self.experiment:
+            add_candidate(self.app, self.session, partial(self._replace, None))
 
     def action_edit(self) -> None:
         if old := self._selected():
-            edit_contender(self.app, self.session, old, partial(self._replace, old))
+            edit_candidate(self.app, self.session, old, partial(self._replace, old))
 
     def action_remove(self) -> None:
         if old := self._selected():
             self._replace(old, None)
 
     def action_protocol(self) -> None:
-        form = Form.of("Protocol", self._trial.settings if self._trial else self.session.trial)
-        self.ask(form, lambda settings: self.session.change(trial=settings))
+        form = Form.of("Protocol", self._protocol)
+        self.ask(form, lambda protocol: self.session.change(protocol=protocol))
 
     def action_view(self) -> None:
         self._view += 1
@@ -213,15 +206,19 @@ class Compare(Page):
 
     @on(Table.Followed)
     def _drill_down(self) -> None:
-        contender = self._selected()
-        if self._trial and contender in self.outcomes and self.outcomes[contender].folds:
-            self.app.push_screen(
-                MistakesPage(self.session, self.outcomes[contender], self._trial, self._at, self.command())
-            )
+        if self.experiment and (candidate := self._selected()):
+            (result,) = self.experiment.standing([candidate])
+            if result.folds:
+                self.app.push_screen(
+                    MistakesPage(self.session, result, self.experiment.split, self._at, self.command())
+                )
+
+    @property
+    def _protocol(self) -> Protocol:
+        """With the sample of users that large data gets."""
+        return self.experiment.split.protocol if self.experiment else self.session.protocol
 
     def command(self) -> list[str]:
-        settings = self._trial.settings if self._trial else self.session.trial
         against = ["--against", self._against] if self._against else []
-        contenders = [word for each in self.line_up or () for word in each.as_option()]
-        knn = self.session.unordered_knn.changed(seed=0)  # the protocol's seed is the one that counts
-        return ["compare", *contenders, *against, *as_options(settings), *as_options(knn)]
+        candidates = [word for each in self.line_up for word in as_option(each)]
+        return ["compare", *candidates, *against, *as_options(self._protocol, self.session.predicting)]

@@ -1,4 +1,4 @@
-"""The outcomes so far, as rows, charts and words."""
+"""The results so far, as rows, charts and words."""
 
 from collections.abc import Sequence
 from string import ascii_uppercase
@@ -8,11 +8,11 @@ lazy from pandas import DataFrame
 
 from recsure.reporting.text import is_missing, three
 from recsure_tui.screens.compare.columns import short
+from recsure_tui.tasks import in_words
 from recsure_tui.widgets.chart import COLOURS, Figure, Series
 from recsure_tui.widgets.panel import BAD, FAINT
 from recsure_tui.widgets.sheet import Row
-lazy from recsure.evaluation.folds import Split
-lazy from recsure.evaluation.results import Result, table, winners
+lazy from recsure.evaluation import Result, Split, table, winners
 
 CURVE = (1, 2, 3, 5, 10, 15, 20)
 
@@ -21,18 +21,26 @@ def mark(number: int) -> str:
     return ascii_uppercase[number % len(ascii_uppercase)]
 
 
-def rows(outcomes: Sequence[Result], trial: Split, against: str | None, at: int) -> DataFrame:
-    """The comparison at one cutoff. An outcome with neither figures nor a failure is still waiting."""
-    best = winners(outcomes, at)
-    return table(outcomes, trial, against, [at]).assign(
-        _mark=[mark(number) for number in range(len(outcomes))],
-        _best=[{name for name, who in best.items() if number in who} for number in range(len(outcomes))],
-        _state=["failed" if o.failure else "unjudged" if o.note else "" if o.folds else "waiting" for o in outcomes],
+def _state(result: Result) -> str:
+    if result.note:
+        return "failed" if result.failure else "unjudged"
+    return "" if result.folds else "waiting"
+
+
+def rows(results: Sequence[Result], split: Split, against: str | None, at: int) -> DataFrame:
+    """The comparison at one cutoff. A result with neither figures nor a failure is still waiting."""
+    best = winners(results, at)
+    return table(results, split, against, [at]).assign(
+        _mark=[mark(number) for number in range(len(results))],
+        _best=[{name for name, who in best.items() if number in who} for number in range(len(results))],
+        _state=[_state(each) for each in results],
     )
 
 
-def figures(outcomes: Sequence[Result], at: int) -> list[Figure]:
-    scored = {n: each for n, each in enumerate(outcomes) if each.folds and not each.entry.is_skyline and not each.note}
+def figures(results: Sequence[Result], at: int) -> list[Figure]:
+    scored = {
+        n: each for n, each in enumerate(results) if each.folds and not each.candidate.is_skyline and not each.note
+    }
     rivals = [
         each.rows[at] for each in scored.values() if not is_missing(each.rows[at]["ndcg"] + each.rows[at]["anti_ndcg"])
     ]
@@ -63,8 +71,8 @@ def figures(outcomes: Sequence[Result], at: int) -> list[Figure]:
 def details(row: Row) -> list[str | tuple[str, str]]:
     """The selected row in words."""
     if row["_state"] in ("waiting", "failed"):
-        return [(row["note"], BAD)] if row["_state"] == "failed" else []
-    lines: list[str | tuple[str, str]] = [(row["note"], BAD)] if row["_state"] else []
+        return [(in_words(row["note"]), BAD)] if row["_state"] == "failed" else []
+    lines: list[str | tuple[str, str]] = [(in_words(row["note"]), BAD)] if row["_state"] else []
     for key, label in (("ndcg", "nDCG"), ("anti_ndcg", "anti-nDCG")):
         interval = "" if is_missing(row[f"{key}_low"]) else f" ({three(row[f'{key}_low'])}–{three(row[f'{key}_high'])})"
         lines.append(f"{label} {three(row[key]) or 'none'}{interval}")

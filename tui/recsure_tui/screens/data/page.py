@@ -8,14 +8,15 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 import recsure
-from recsure.reporting.text import count, fact_text, two
+from recsure.reporting.text import fact_text
 from recsure_tui.screens.data.figures import figures
 from recsure_tui.screens.form import Form
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
+from recsure_tui.tasks import in_words
 from recsure_tui.widgets.chart import ChartPair
 from recsure_tui.widgets.prose import Prose
-from recsure_tui.widgets.sheet import ITEM, Column, Sheet
+from recsure_tui.widgets.sheet import ITEM, Column, Sheet, column
 from recsure_tui.widgets.table import Table
 lazy from recsure import Ratings
 
@@ -24,11 +25,11 @@ FACTS = (
     Column("value", "value", show=fact_text),
 )
 ITEMS = (
-    Column("item", "id", 10, is_text=True, room=64),
+    column("item", 10, label="id", is_text=True, room=64),
     ITEM,
-    Column("ratings", "ratings", 7, count),
-    Column("mean", "mean", 5, two, "the item's average rating."),
-    Column("spread", "spread", 6, two, "the standard deviation of its ratings: high for a divisive item."),
+    column("ratings", 7),
+    column("mean", 5),
+    column("spread", 6),
 )
 
 
@@ -56,10 +57,10 @@ class Data(Page):
         yield Horizontal(Vertical(self._facts, self._findings, id="left"), Vertical(*self._charts.charts, self._items))
 
     def inputs(self) -> tuple[Any, ...]:
-        return (self.session.unordered_knn,)
+        return (self.session.predicting,)
 
     def start(self, ratings: Ratings) -> None:
-        knn = self.session.knn.values()
+        knn = self.session.knn.given
         self._findings.show()
         self.set_status((str(ratings.origin.facts["columns"]), ""))
         self.tasks.start("charts", partial(figures, ratings), self._charts.show)
@@ -68,7 +69,7 @@ class Data(Page):
 
     def _show_facts(self, sheet: Sheet) -> None:
         self._facts.show(sheet)
-        findings = [f"• {finding}" for finding in sheet.source.finding if finding]
+        findings = [f"• {in_words(finding)}" for finding in sheet.source.finding if finding]
         self._findings.show(*findings or ["Nothing needs attention."])
 
     def action_chart(self) -> None:
@@ -79,4 +80,4 @@ class Data(Page):
         self.ask(form, partial(self.session.open, self.session.data))
 
     def command(self) -> list[str]:
-        return ["inspect", *as_options(self.session.unordered_knn)]
+        return ["inspect", *as_options(self.session.predicting)]

@@ -2,21 +2,19 @@
 
 from collections.abc import Mapping
 
-from recsure.data.scale import Scale
+from recsure.data import Scale
 from recsure_tui.screens.form import Form
 from recsure_tui.widgets.sheet import Row, item_name
-lazy from recsure.models.spec import RECOMMENDERS, recommender
+lazy from recsure.models import Spec, registered
 
 
-def ranker_form(spec: str) -> Form[str]:
-    """Answers with a SPEC, or with "" for kNN's own order."""
+def ranker_form(spec: Spec | None) -> Form[Spec]:
+    def checked(typed: str) -> Spec:
+        (parsed := Spec.parse(typed or "knn")).build()
+        return parsed
 
-    def checked(typed: str) -> str:
-        recommender(typed or "knn")
-        return "" if typed == "knn" else typed
-
-    help = f"{', '.join(RECOMMENDERS)} or my_module.MyModel, with parameters as in ub:k=50. The figures stay kNN's."
-    return Form.asking("Rank with", "recommender", help, spec or "knn", checked)
+    help = f"{', '.join(registered())} or my_module.MyModel, with parameters as in ub:k=50."
+    return Form.asking("Rank with", "recommender", help, str(spec or "knn"), checked)
 
 
 def rating_form(guest: Mapping[str, float], row: Row, scale: Scale) -> Form[dict[str, float]]:

@@ -10,18 +10,21 @@ from textual.binding import Binding
 from textual.containers import Container, Horizontal, Vertical
 from textual.timer import Timer
 
-from recsure.errors import describe
+import recsure
 from recsure_tui.screens.dialogs import unless_guest_objects
 from recsure_tui.screens.explore import columns
 from recsure_tui.screens.explore.forms import ranker_form, rating_form
 from recsure_tui.screens.explore.panels import Ask, UserPanels, UserView
-from recsure_tui.screens.explore.work import Fitted, accuracy_status, fit, user_table
+from recsure_tui.screens.explore.work import Fitted, accuracy_status, fit
 from recsure_tui.screens.form import Form
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session, as_options
+from recsure_tui.tasks import in_words
 from recsure_tui.widgets.panel import Span
 from recsure_tui.widgets.table import Table
 lazy from recsure import Ratings
+lazy from recsure.evaluation import Protocol
+lazy from recsure.models import KnnSettings, Spec
 
 SETTLED = 0.2  # seconds on one user before the calibrated figures are added
 
@@ -61,8 +64,8 @@ class Explore(Page):
             yield Vertical(self.users, panels.neighbours, id="people")
             yield Vertical(panels.recommended, Container(panels.why, panels.rated, id="details"))
 
-    def inputs(self) -> tuple[Any, ...]:
-        return self.session.knn, self.session.ranker, self.session.trial
+    def inputs(self) -> tuple[KnnSettings, Spec | None, Protocol]:
+        return self.session.knn, self.session.ranker, self.session.protocol
 
     def clear(self) -> None:
         super().clear()
@@ -76,14 +79,12 @@ class Explore(Page):
 
         def failed(error: Exception) -> None:
             self._fitted = None
-            self.panels.clear(describe(error))
+            self.panels.clear(in_words(error))
 
         if self.users.sheet is None:
             self.panels.clear("Finding neighbours…")
-            self.tasks.start("users", lambda: self.users.prepared(user_table(ratings)), self.users.show)
-        self.tasks.start(
-            "fit", partial(fit, ratings, self.session.knn, self.session.ranker, self._fitted), ready, failed
-        )
+            self.tasks.start("users", lambda: self.users.prepared(recsure.inspect(ratings, "users")), self.users.show)
+        self.tasks.start("fit", partial(fit, ratings, *self.inputs(), self._fitted), ready, failed)
 
     def _ask(self) -> None:
         user = self.session.guest if self._is_guest else self.users.selected
@@ -93,7 +94,7 @@ class Explore(Page):
         if self._fitted and user is not None and not self.tasks.is_busy("fit"):
             ask = Ask(self._fitted, user, self.panels.recommended.arrangement.search.strip())
             self.tasks.start(
-                "user", partial(self.panels.answer, ask), self._show, lambda e: self.panels.clear(describe(e))
+                "user", partial(self.panels.answer, ask), self._show, lambda e: self.panels.clear(in_words(e))
             )
 
     def _show(self, view: UserView) -> None:
@@ -105,19 +106,19 @@ class Explore(Page):
         """What comes after the first rows, and never delays them: the held-out accuracy, then calibration."""
         if not self._fitted or self.tasks.is_busy("background", "fit"):
             return
-        model, protocol = self._fitted.model, (self.session.unordered_knn, self.session.trial)
+        pipeline, protocol = self._fitted.pipeline, (self.session.predicting, self.session.protocol)
 
         def measured(status: list[Span]) -> None:
             self._accuracy[protocol] = status
             self._follow_up()
 
         if protocol not in self._accuracy:
-            self.tasks.start("background", partial(accuracy_status, model.ratings, *protocol), measured)
+            self.tasks.start("background", partial(accuracy_status, pipeline.ratings, *protocol), measured)
             return
         self.set_status(*self._accuracy[protocol])
-        if model.calibration is None:
-            self.tasks.start("background", partial(model.ready, True), lambda _: self._follow_up())
-        elif not model.calibration.lack and not self.tasks.is_busy("user"):
+        if not pipeline.is_calibrated:
+            self.tasks.start("background", pipeline.calibration, lambda _: self._follow_up())
+        elif not pipeline.calibration().missing_reason and not self.tasks.is_busy("user"):
             self._settling = self.set_timer(SETTLED, self.panels.add_calibration)
 
     @on(Table.Moved, "#users")
@@ -171,7 +172,7 @@ class Explore(Page):
 
     def action_ranker(self) -> None:
         if self._fitted or self.session.ranker:
-            self.ask(ranker_form(self.session.ranker), lambda spec: self.session.change(ranker=spec))
+            self.ask(ranker_form(self.session.ranker), self.session.rank_with)
 
     def _set_guest(self, is_guest: bool) -> None:
         if is_guest != self._is_guest:
@@ -204,5 +205,7 @@ class Explore(Page):
 
     def command(self) -> list[str]:
         who = "--profile=rated.csv" if self._is_guest else f"--user={self.users.selected}"
-        ranker = ["-r", self.session.ranker] if self.session.ranker else []
-        return ["recommend", who, *as_options(self.session.knn), *ranker, "--calibrated"]
+        ranker = ["-r", str(self.session.ranker)] if self.session.ranker else []
+        protocol = self.session.protocol
+        thresholds = Protocol(relevant=protocol.relevant, anti_relevant=protocol.anti_relevant)
+        return ["recommend", who, *as_options(self.session.knn, thresholds), *ranker, "--calibrated"]

@@ -14,10 +14,11 @@ from recsure_tui.widgets.sheet import Row, Sheet, item_name
 from recsure_tui.widgets.table import Table
 from recsure_tui.widgets.why import Why
 lazy from recsure import Profiles
-lazy from recsure.data.summaries import history
-lazy from recsure.models.knn.absence import why_no_neighbours
-lazy from recsure.models.knn.reasons import Reasons, reasons, search_items
-lazy from recsure.uncertainty.calibration import COLUMNS
+lazy from recsure.data import history
+lazy from recsure.models import Reasons
+
+type Profile = Profiles  # as aliases, so that the dataclasses below do not load the engine
+type Account = Reasons | None
 
 LISTED = 500  # recommendations; a search reaches every other item
 
@@ -36,14 +37,14 @@ class Ask:
 @dataclass(frozen=True)
 class ItemView:
     item: str | None
-    reasons: Reasons | None
+    reasons: Account
     neighbours: Sheet
 
 
 @dataclass(frozen=True)
 class UserView:
     ask: Ask
-    profile: Profiles
+    profile: Profile
     recommended: Sheet
     rated: Sheet
     item: ItemView
@@ -68,27 +69,25 @@ class UserPanels:
 
     def answer(self, ask: Ask) -> UserView:
         """In a worker."""
-        model = ask.fitted.model
-        profile = model.ratings.profile(ask.user)
-        neighbours, recommended = model.neighbours_of(profile), self._recommendations(ask, profile, calibrated=False)
+        pipeline = ask.fitted.pipeline
+        profile = pipeline.ratings.profile(ask.user)
+        neighbours, recommended = pipeline.neighbours(profile), self._recommendations(ask, profile, calibrated=False)
         item = self._item_view(ask, profile, neighbours, recommended.row(0)["item"] if recommended else None)
-        alone = (
-            "" if len(neighbours) else f"No neighbours: {why_no_neighbours(model.ratings, profile, model.settings)}."
-        )
-        return UserView(ask, profile, recommended, self.rated.prepared(history(model.ratings, profile)), item, alone)
+        rated = self.rated.prepared(history(pipeline.ratings, profile))
+        return UserView(ask, profile, recommended, rated, item, pipeline.why_no_neighbours(profile))
 
     def _recommendations(self, ask: Ask, profile: Profiles, calibrated: bool) -> Sheet:
-        model = ask.fitted.model
+        pipeline = ask.fitted.pipeline
         if ask.search:
-            frame = search_items(model, profile, ask.search, calibrated)
+            frame = pipeline.search(profile, ask.search, calibrated=calibrated)
         else:
-            frame = model.table(model.top(profile, LISTED, ask.fitted.ranker), calibrated)
-        if not calibrated and model.calibration and not model.calibration.lack:  # keep their room, so nothing jumps
-            frame = frame.reindex(columns=[*frame, *COLUMNS])
+            frame = pipeline.recommend(profile, LISTED, calibrated=calibrated)
+        if not calibrated and pipeline.is_calibrated and not pipeline.calibration().missing_reason:
+            frame = frame.reindex(columns=[*frame, *pipeline.calibration().columns])  # their room, so nothing jumps
         return self.recommended.prepared(frame)
 
     def _item_view(self, ask: Ask, profile: Profiles, neighbours: DataFrame, item: str | None) -> ItemView:
-        found = None if item is None else reasons(ask.fitted.model, profile, item)
+        found = None if item is None else ask.fitted.pipeline.reasons(profile, item)
         return ItemView(
             item, found, self.neighbours.prepared(neighbours.assign(gave=found.gave if found else float("nan")))
         )
@@ -123,7 +122,7 @@ class UserPanels:
         row: Row | None = self.recommended.row
         if view.item.item == self.recommended.selected:
             title = f"Why {item_name(row)}" if row else "Why"
-            self.why.explain(title, view.item.reasons, row, view.ask.fitted.model.settings.centre)
+            self.why.explain(title, view.item.reasons, row, view.ask.fitted.pipeline.settings.centre)
         else:
             work = partial(
                 self._item_view, view.ask, view.profile, view.item.neighbours.source, self.recommended.selected
@@ -133,7 +132,7 @@ class UserPanels:
 
 def _title_and_excuse(view: UserView) -> tuple[str, str]:
     """Of the recommendations: their title, and why there might be none."""
-    ask, settings = view.ask, view.ask.fitted.model.settings
+    ask, settings = view.ask, view.ask.fitted.pipeline.settings
     if ask.search:
         return f"Any item, for {ask.name}", "No item matches."
     least = f" · reliability ≥ {settings.min_reliability:g}" if settings.min_reliability else ""
@@ -141,5 +140,5 @@ def _title_and_excuse(view: UserView) -> tuple[str, str]:
     guidance = (
         "You have no ratings yet. Press / to find an item by its title, then r to rate it." if ask.user == {} else ""
     )
-    order = ask.fitted.spec if ask.fitted.ranker else settings.sort
+    order = ask.fitted.ranker or settings.sort
     return f"Recommended for {ask.name} · {order}{least}", guidance or view.no_neighbours or excuse

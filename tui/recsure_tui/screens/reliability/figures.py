@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from recsure.reporting import RANGE_LEVEL
 from recsure.reporting.text import is_missing
 from recsure_tui.widgets.chart import COLOURS, Figure, Series
 from recsure_tui.widgets.panel import FAINT
-lazy from recsure.evaluation.study_views import Findings
+lazy from recsure.evaluation import Findings
 
 SCATTERED = 1500  # points; more only fill the picture
 PROMISES = {
     "expected_error": "error",
-    "range": "80% range",
+    "range": f"{RANGE_LEVEL:.0%} range",
     "p_like": "chance of a like",
     "p_dislike": "chance of a dislike",
 }

@@ -9,22 +9,35 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 lazy from pandas import DataFrame
 
-from recsure.errors import describe
-from recsure.models.knn.settings import PAPER_SIMILARITIES
+from recsure.models import PAPER_SIMILARITIES
+from recsure.reporting.text import plain
 from recsure_tui.screens.page import Page
-from recsure_tui.screens.reliability.columns import SUMMARY
 from recsure_tui.screens.reliability.figures import Exhibit, exhibits
 from recsure_tui.session import Session, as_options
+from recsure_tui.tasks import in_words
 from recsure_tui.widgets.chart import ChartPair, Figure
 from recsure_tui.widgets.panel import BAD
-from recsure_tui.widgets.sheet import Column, Sheet
+from recsure_tui.widgets.sheet import Sheet, column
 from recsure_tui.widgets.table import Table
 lazy from recsure import Ratings
-lazy from recsure.evaluation.folds import Split, quick_trial
-lazy from recsure.evaluation.studies import Study
-lazy from recsure.evaluation.study_views import VIEWS, Findings
+lazy from recsure.evaluation import Findings, Split, Study, study_table
 
-Stage = tuple[list["Findings"], "Split"]
+type Stage = tuple[list[Findings], Split]
+
+SUMMARY = (
+    column("similarity", show=plain, help=""),
+    column("measure", 10, is_text=True),
+    column("spearman", 12),
+    column("mae_top_decile", 10),
+    column("mae", 6),
+    column("mae_bottom_decile", 11),
+    column("coverage", 8),
+    column("baseline_mae", 8, room=90),
+    column("rpi", 6, room=100),
+    column("mean_reliability", 6, room=110),
+    column("s_median", 8, room=130),
+    column("gamma", 5, room=130),
+)
 
 
 class Reliability(Page):
@@ -46,9 +59,9 @@ class Reliability(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.summary = Table("Measures on held-out ratings", SUMMARY, "_place", "study")
-        self._list = Table("Charts", [Column("chart", "chart")], "chart", "charts", ["chart"])
+        self._list = Table("Charts", [column("chart")], "chart", "charts", ["chart"])
         self._charts = ChartPair()
-        self._trial: Split | None = None
+        self._split: Split | None = None
         self._findings: list[Findings] = []
         self._exhibits: dict[str, Exhibit] = {}
         self._subject: Findings | None = None
@@ -59,24 +72,23 @@ class Reliability(Page):
         yield Horizontal(self._list, Vertical(*self._charts.charts))
 
     def inputs(self) -> tuple[Any, ...]:
-        return self.session.unordered_knn, self.session.trial
+        return self.session.predicting, self.session.protocol
 
     def _similarities(self) -> list[str]:
         knn = self.session.knn
         return list(dict.fromkeys([knn.similarity, *(PAPER_SIMILARITIES if knn.centre == "mean" else ())]))
 
     def start(self, ratings: Ratings) -> None:
-        settings, similarities = self.session.trial, self._similarities()
-        knn = self.session.unordered_knn.changed(seed=settings.seed)
-        self._trial, self._findings, self._exhibits, self._subject, self._thresholds = None, [], {}, None, {}
+        (knn, protocol), similarities = self.inputs(), self._similarities()
+        self._split, self._findings, self._exhibits, self._subject, self._thresholds = None, [], {}, None, {}
         self.clear()
         self._draw()
 
         def stages() -> Iterator[Stage]:
-            trial = quick_trial(ratings, settings)
-            papers = Study([knn.changed(similarity=each) for each in similarities], "paper").run(trial)
-            for run in ([next(papers)], Study([knn], "calibrated").run(trial), papers):
-                yield from ((found, trial) for found in run)
+            split = Split.quick(ratings, protocol)
+            papers = Study([knn.changed(similarity=each) for each in similarities], "paper").run(split)
+            for run in ([next(papers)], Study([knn], "calibrated").run(split), papers):
+                yield from ((found, split) for found in run)
 
         self._take(stages())
 
@@ -88,20 +100,20 @@ class Reliability(Page):
             if (stage := next(stages, None)) is None:
                 return None
             findings = known + stage[0]
-            summary = VIEWS["summary"](findings).assign(_place=range(len(findings)))
+            summary = study_table(findings, "summary").assign(_place=range(len(findings)))
             return (findings, stage[1]), self.summary.prepared(summary)
 
         def show(done: tuple[Stage, Sheet] | None) -> None:
             if done:
-                (self._findings, self._trial), sheet = done
-                self.set_status((self._trial.split_in_words.capitalize(), ""))
+                (self._findings, self._split), sheet = done
+                self.set_status((self._split.split_in_words.capitalize(), ""))
                 self.summary.show(sheet, select=self.summary.selected)
                 self._choose_subject()
                 self._take(stages)
 
         def failed(error: Exception) -> None:
-            self.set_status((describe(error), BAD))
-            self.summary.show(self.summary.sheet, empty=describe(error))
+            self.set_status((in_words(error), BAD))
+            self.summary.show(self.summary.sheet, empty=in_words(error))
 
         self.tasks.start("study", work, show, failed)
 
@@ -169,6 +181,6 @@ class Reliability(Page):
             self.forget_inputs()
 
     def command(self) -> list[str]:
-        knn = self.session.unordered_knn.changed(similarity="pearson", seed=0)
-        trial = (self._trial.settings if self._trial else self.session.trial).changed(at=None)
-        return ["reliability", f"--similarity={','.join(self._similarities())}", *as_options(knn), *as_options(trial)]
+        knn = self.session.predicting.changed(similarity=None)
+        protocol = (self._split.protocol if self._split else self.session.protocol).changed(at=None)
+        return ["reliability", f"--similarity={','.join(self._similarities())}", *as_options(knn, protocol)]

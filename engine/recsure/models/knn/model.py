@@ -1,0 +1,79 @@
+"""`knn`: user kNN, with a prediction and a reliability for each pair."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from recsure._runtime.arrays import Array
+from recsure.data.profiles import Profiles
+from recsure.data.ratings import Ratings
+from recsure.data.sparse import Sparse
+from recsure.models.base import Model
+from recsure.models.knn import ordering
+from recsure.models.knn.prediction import KnnPredictor
+from recsure.models.knn.settings import PRESETS, KnnSettings
+from recsure.models.registry import register
+from recsure.uncertainty.evidence import Evidence
+from recsure.uncertainty.factors import Measure
+
+
+@register
+class Knn(Model[KnnSettings]):
+    """A `measure` replaces the paper's reliability."""
+
+    name, settings_type = "knn", KnnSettings
+    description = "user kNN with reliability"
+    grid, nested_setting = {"shrink": (0, 25, 100, 400), "k": (25, 50, 100, 200, 400)}, "k"
+
+    def __init__(self, *, measure: Measure | None = None, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._measure = measure
+
+    @classmethod
+    def inherited(cls, options: Mapping[str, Any], parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """A request's neighbour options are all meant for kNN, but a preset in its SPEC overrides them."""
+        overridden = PRESETS.get(parameters.get("preset", ""), {})
+        return {name: value for name, value in options.items() if name not in overridden}
+
+    def unfitted(self) -> Self:
+        return type(self)(measure=self._measure, **self.settings.given)
+
+    @property
+    def identity(self) -> Hashable:
+        return self.name, self.settings.without_order(), id(self._measure)
+
+    def _learn(self, ratings: Ratings) -> None:
+        self.predictor = ratings.shared.get(self.identity, lambda: KnnPredictor(ratings, self.settings, self._measure))
+
+    def top(self, profiles: Profiles, n: int) -> Iterator[Evidence]:
+        """The evidence for each profile's top n, a few profiles at a time."""
+        return ordering.best(self.predictor, profiles, self.settings, min(n, profiles.rated.width))
+
+    def rank(self, profiles: Profiles, n: int) -> Array:
+        return np.concatenate([best.pairs.padded(n, best.item, -1) for best in self.top(profiles, n)])
+
+    def estimate(self, profiles: Profiles, wanted: Sparse) -> Array:
+        return self.predictor.predictions(self.predictor.evidence(profiles, wanted))
+
+    def signals(self, profiles: Profiles, wanted: Sparse) -> dict[str, Array]:
+        """What calibration may learn from, for each entry of `wanted`."""
+        evidence = self.predictor.evidence(profiles, wanted)
+        shift = np.nan_to_num(evidence.shift)
+        return {
+            "raters": evidence.raters,
+            "support": evidence.support,
+            "variance": np.nan_to_num(evidence.variance),
+            "shift": shift,
+            "size of shift": abs(shift),
+        }
+
+    def figures(self, evidence: Evidence) -> dict[str, Array]:
+        """The columns that kNN gives for each pair."""
+        return {
+            "prediction": self.predictor.predictions(evidence),
+            "reliability": self.predictor.measure.reliability(evidence),
+            "raters": evidence.raters.astype(np.int64),
+            "support": evidence.support,
+            "variance": evidence.variance,
+        }
