@@ -9,7 +9,6 @@ import os
 import pickle
 import shutil
 import sys
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -22,12 +21,14 @@ import platformdirs
 from numba.core import caching, compiler, serialize, sigutils
 
 from recsure import __version__
+from recsure._runtime.drafts import draft_in
 from recsure._runtime.fingerprint import fingerprint
 
 KEPT_UNUSED = 14 * 24 * 3600  # seconds for which another version's folder outlives its last use
 _HASH = "[0-9a-f]" * 8
 _FOLDERS, _UNDATED_FOLDERS = f"recsure-*-{_HASH}", f"kernels-{_HASH}"
 _NUMBA_SETTINGS = ("OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT", "USING_SVML")
+_SYMBOLS_OF_A_FULL_START = (b"NRT_", b"_numba_hashsecret")  # other code runs without Numba loading its compiler
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
@@ -45,7 +46,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             checksum, payload = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]
             if checksum == _checksum(path, payload):
                 _mark_used(path.parent)
-                context.refresh()
+                if any(symbol in payload for symbol in _SYMBOLS_OF_A_FULL_START):
+                    context.refresh()
                 return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
         return None
 
@@ -56,12 +58,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             path, payload = self._path(signature, compiled.codegen), serialize.dumps(compiled._reduce())
             if not path.parent.exists():
                 _start(path.parent)
-            draft = path.with_suffix(f".{uuid.uuid4().hex}")
-            try:
+            with draft_in(path.parent) as draft:
                 draft.write_bytes(_checksum(path, payload) + payload)
                 draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
             _mark_used(path.parent)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
