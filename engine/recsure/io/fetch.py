@@ -1,6 +1,7 @@
 """Public data sets, downloaded into the user's cache and checked."""
 
 import os
+import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,9 +9,11 @@ import platformdirs
 import pooch
 
 from recsure._runtime import work
+from recsure._runtime.drafts import draft_in, undone_on_failure
 from recsure.errors import InputError
 
 HOST = "https://files.grouplens.org/datasets"
+RETRIES = 3  # of a download that fails, after pauses of 1, 2 and 3 seconds
 
 
 class DataSet(NamedTuple):
@@ -55,16 +58,28 @@ def fetch(name: str) -> Path:
     if (data_set := DATA_SETS.get(name)) is None:
         raise InputError(f"unknown data set {name!r}; use one of {', '.join(DATA_SETS)}")
     url = f"{os.environ.get('RECSURE_MIRROR', HOST).rstrip('/')}/{data_set.group}/{name}.zip"
-    pooch.get_logger().setLevel("ERROR")
+    archive = _download(name, url, data_set.checksum)
     try:
-        files = pooch.retrieve(
-            url,
-            data_set.checksum,
-            f"{name}.zip",
-            Path(platformdirs.user_cache_dir("recsure"), "data"),
-            processor=pooch.Unzip(extract_dir=name),
-            downloader=pooch.HTTPDownloader(_Progress(f"Downloading {name}"), chunk_size=2**16, timeout=30),
-        )
+        paths = _unpack(archive, archive.with_name(name))
+    except OSError as error:
+        raise InputError(f"cannot unpack {archive}: {error.strerror}. You can open the zip directly") from None
+    terms = next((path for path in paths if path.name.lower().startswith("readme")), url)
+    work.note(f"{name} is published by GroupLens under its own terms of use: read {terms}.{data_set.hint}")
+    return Path(os.path.commonpath([path.parent for path in paths]))
+
+
+def _download(name: str, url: str, checksum: str) -> Path:
+    """The checked archive, from the cache if it is there."""
+
+    def download(url: str, draft: str, cache: pooch.Pooch) -> None:
+        with undone_on_failure(Path(draft).unlink):
+            pooch.HTTPDownloader(_Progress(f"Downloading {name}"), chunk_size=2**16, timeout=30)(url, draft, cache)
+
+    pooch.get_logger().setLevel("ERROR")
+    folder, file = Path(platformdirs.user_cache_dir("recsure"), "data"), f"{name}.zip"
+    cache = pooch.Pooch(folder, "", {file: checksum}, {file: url}, retry_if_failed=RETRIES)
+    try:
+        return Path(cache.fetch(file, downloader=download))
     except OSError as error:
         raise InputError(f"cannot fetch {url}: {error}. Download it another way, and open the zip directly") from None
     except ValueError:
@@ -72,7 +87,24 @@ def fetch(name: str) -> Path:
             f"{url} does not match its checksum, and was discarded. Try again; if its publisher has replaced it, "
             "download it yourself and open the zip directly"
         ) from None
-    paths = sorted(map(Path, files))
-    terms = next((path for path in paths if path.name.lower().startswith("readme")), url)
-    work.note(f"{name} is published by GroupLens under its own terms of use: read {terms}.{data_set.hint}")
-    return Path(os.path.commonpath([path.parent for path in paths]))
+
+
+def _unpack(archive: Path, folder: Path) -> list[Path]:
+    """The archive's files in the folder, which appears whole or not at all. Missing and cut files are put right."""
+    with zipfile.ZipFile(archive) as packed, draft_in(folder.parent) as draft:
+        sizes = {member.filename: member.file_size for member in packed.infolist() if not member.is_dir()}
+        wanted = [name for name, size in sizes.items() if _size(folder / name) != size]
+        for done, name in enumerate(wanted):
+            work.progress(f"Unpacking {folder.name}", done / len(wanted))
+            packed.extract(name, draft)
+        try:
+            draft.rename(folder)
+        except OSError:  # the folder exists, perhaps only since another run finished
+            for name in wanted:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (draft / name).replace(folder / name)
+    return sorted(folder / name for name in sizes)
+
+
+def _size(path: Path) -> int | None:
+    return path.stat().st_size if path.is_file() else None
