@@ -1,9 +1,11 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import ThreadpoolController
 
 import recsure
 from recsure._runtime import machine, work
@@ -46,16 +48,64 @@ def test_the_top_equals_a_full_sort(entries, n):
     assert list(top_rows(np.array([0, len(ids)]), ids, n, first, second)[0]) == [*expected, *[-1] * n][:n]
 
 
+@pytest.fixture
+def control_groups(tmp_path, monkeypatch):
+    def lay_out(files):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+
+    monkeypatch.setattr(machine, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(machine, "GROUPS", tmp_path)
+    return lay_out
+
+
+@pytest.mark.parametrize(
+    "files, cores",
+    [
+        ({}, 64),
+        ({"own": "0::/", "cpu.max": "max 100000"}, 64),
+        ({"own": "0::/", "cpu.max": "250000 100000"}, 3),
+        ({"own": "0::/", "cpu.max": "10000 100000"}, 1),
+        ({"own": "0::/", "cpu.max": "9900000 100000"}, 64),
+        ({"own": "0::/pod/7", "pod/cpu.max": "200000 100000", "pod/7/cpu.max": "400000 100000"}, 2),
+        ({"own": "3:cpu,cpuacct:/docker/7", "cpu/cpu.cfs_quota_us": "200000", "cpu/cpu.cfs_period_us": "50000"}, 4),
+        ({"own": "3:cpu:/", "cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 64),
+    ],
+)
+def test_a_containers_cpu_quota_counts(files, cores, control_groups, monkeypatch):
+    monkeypatch.setattr(machine.os, "process_cpu_count", lambda: 64)
+    control_groups(files)
+    assert machine.usable_cores() == cores
+
+
+@pytest.mark.parametrize("api, module", [("blas", "numpy"), ("openmp", "sklearn.ensemble")])
+@pytest.mark.parametrize("first_to_end", [0, 1])
+def test_overlapping_jobs_keep_one_native_thread_and_restore_the_count(api, module, first_to_end):
+    __import__(module)
+    libraries = ThreadpoolController().select(user_api=api)
+
+    def counts():
+        return {library.num_threads for library in libraries.lib_controllers}
+
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        jobs = [(thread, machine.one_thread(api)) for thread in (one, other)]
+        before = [thread.submit(counts).result() for thread, _ in jobs]
+        if before[0] <= {1}:
+            pytest.skip("the library has one thread anyway")
+        for thread, limit in jobs:
+            thread.submit(limit.__enter__).result()
+        for thread, limit in jobs[::-1] if first_to_end else jobs:
+            assert thread.submit(counts).result() == {1}
+            thread.submit(limit.__exit__, None, None, None).result()
+        assert [thread.submit(counts).result() for thread, _ in jobs] == before
+
+
 @pytest.mark.parametrize(
     "own, limit_file", [("0::/jobs/7", "jobs/memory.max"), ("4:memory:/jobs/7", "memory/jobs/7/memory.limit_in_bytes")]
 )
-def test_a_containers_memory_limit_counts(own, limit_file, tmp_path, monkeypatch):
-    files = {"own": f"5:cpu,cpuacct:/\n{own}\n", "jobs/7/memory.max": "max\n", limit_file: "1000\n"}
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    monkeypatch.setattr(machine, "OWN_GROUPS", tmp_path / "own")
-    monkeypatch.setattr(machine, "GROUPS", tmp_path)
+def test_a_containers_memory_limit_counts(own, limit_file, tmp_path, control_groups):
+    control_groups({"own": f"5:cpu,cpuacct:/\n{own}\n", "jobs/7/memory.max": "max\n", limit_file: "1000\n"})
     with pytest.raises(recsure.InputError, match=r"0\.0 GiB are free"):
         machine.require_memory(2**28, "this")
     (tmp_path / limit_file).unlink()
