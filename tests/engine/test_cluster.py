@@ -1,22 +1,33 @@
 """A real scheduler and two worker processes, on loopback."""
 
+import gc
 import os
 import signal
 import socket
+import time
 
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
 
 import recsure
+from recsure._runtime import cluster as remote_work
+from recsure._runtime import work
 from recsure.data import profiles
+
+LOOPBACK = {
+    "threads_per_worker": 1,
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "silence_logs": 60,
+}
 
 
 @pytest.fixture(scope="module")
 def local():
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=60
-    ) as local:
+    with LocalCluster(n_workers=2, **LOOPBACK) as local:
         yield local
 
 
@@ -68,6 +79,83 @@ def test_a_worker_may_die_midway(cluster, local, films):
         remote = model.recommend_all()
     assert not victims
     assert_frame_equal(remote, model.recommend_all(), check_exact=True)
+
+
+def kill_workers(local, count):
+    """End that many of this cluster's workers, first those that hold data. Their nannies start others."""
+    with Client(local, set_as_default=False) as client:
+        held, pids = client.has_what(), client.run(os.getpid)
+    for address in sorted(pids, key=lambda address: -len(held[address]))[:count]:
+        os.kill(pids[address], signal.SIGKILL)
+
+
+def until(is_so):
+    deadline = time.monotonic() + 60
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("lost", [1, 2], ids=["one", "all"])
+@pytest.mark.parametrize("when", ["idle", "midway"])
+def test_inputs_outlive_their_workers(cluster, local, when, lost):
+    values = np.random.default_rng(0).random((40, 1000))
+
+    def sums():
+        return work.map_blocks(lambda values, row: values[row].sum(), values, range(40))
+
+    with recsure.Job(cluster=cluster).running():
+        running = sums()
+        found = [next(running) for _ in range(40 if when == "idle" else 10)]
+        local.loop.add_callback(local.scheduler.extensions["amm"].run_once)  # thins the copies, as idling does
+        kill_workers(local, lost)
+        found += running
+        assert found == list(sums()) == [row.sum() for row in values]
+    assert cluster.bytes_sent == values.nbytes
+
+
+def test_every_worker_gets_blocks_and_opens_the_inputs_once(cluster):
+    def count(seen, block):
+        seen.append(block)
+        return os.getpid(), len(seen)
+
+    with recsure.Job(cluster=cluster).running():
+        found = list(work.map_blocks(count, [], range(30)))
+    assert len(dict(found)) == 2
+    assert min(dict(found).values()) > 1
+
+
+def test_the_workers_keep_nothing_after_a_job(cluster, local):
+    with recsure.Job(cluster=cluster).running():
+        assert list(work.map_blocks(np.take, np.arange(10**5), [3, 4])) == [3, 4]
+    until(lambda: gc.collect() >= 0 and not local.scheduler.tasks)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_large_inputs_and_results_arrive_without_a_warning(cluster):
+    with recsure.Job(cluster=cluster).running():
+        assert [each.sum() for each in work.map_blocks(np.multiply, np.ones(2**21), [1, 2])] == [2**21, 2**22]
+
+
+@pytest.mark.parametrize("kind", [TimeoutError, FileNotFoundError, recsure.InputError])
+def test_a_blocks_own_error_comes_back_as_it_is(cluster, kind):
+    def fail(kind, block):
+        raise kind("its own words")
+
+    with recsure.Job(cluster=cluster).running(), pytest.raises(kind, match=r"^its own words$"):
+        list(work.map_blocks(fail, kind, [1, 2]))
+
+
+@pytest.mark.parametrize("lost, message", [("workers", "no workers left"), ("scheduler", "lost")])
+def test_a_cluster_that_is_gone_is_an_error(lost, message, monkeypatch):
+    monkeypatch.setattr(remote_work, "PATIENCE_SECONDS", 0.1)
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as local:
+        cluster = recsure.Cluster(local.scheduler_address)
+        local.scale(0) if lost == "workers" else local.close()
+        until(lambda: not local.workers)
+        with recsure.Job(cluster=cluster).running(), pytest.raises(recsure.InputError, match=message):
+            list(work.map_blocks(pow, 2, [1, 2]))
+        cluster.close()
 
 
 def test_the_commands_take_a_scheduler(local, cli):

@@ -1,19 +1,24 @@
-"""The same blocks on a Dask cluster. Needs the `cluster` extra."""
+"""The same blocks on a Dask cluster. Needs the `cluster` extra.
 
+Inputs go to the workers as tasks, never by `scatter`. The scheduler keeps a task for as long as it is needed, so it
+can hand an input out again when the workers that held it are lost. Scattered data would be gone with them.
+"""
+
+import asyncio
 import io
+import itertools
 import pickle
 import time
-import uuid
 import weakref
-from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from concurrent import futures
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 lazy import cloudpickle
+lazy import dask.config
 lazy from distributed import KilledWorker
-lazy from distributed.client import FutureCancelledError
 
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
@@ -34,11 +39,12 @@ class Cluster:
             raise InputError("a cluster needs Dask: install recsure with its extra, [cluster]") from None
         self.address, self.bytes_sent = address, 0
         try:
-            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            with dask.config.set({"distributed.admin.low-level-log-length": 0}):  # the log would keep arrays alive
+                self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {address} ({error}). Check the address") from None
         self._sent: dict[int, Any] = {}
-        if not self._client.nthreads():
+        if not self._threads():
             self.close()
             raise InputError(f"the scheduler at {address} has no workers. Start some with: dask worker {address}")
 
@@ -47,48 +53,77 @@ class Cluster:
 
     def map(self, function: Callable[[Any, Any], Any], shared: Any, blocks: Sequence[Any]) -> Iterator[Any]:
         skeleton, arrays = _taken_apart((function, shared))
-        parts = self._scatter(skeleton), [self._once(array) for array in arrays]
-        submit = partial(self._client.submit, _run, uuid.uuid4().hex, *parts, pure=False)
-        ahead = 3 * sum(self._client.nthreads().values())
-        return work.in_order(lambda block: submit(_Opaque(block)), self._result, blocks, ahead)
+        parcel, sent = self._submit(_Parcel, skeleton), [self._once(array) for array in arrays]
+        turns = itertools.count()
 
-    def _scatter(self, data: Any) -> Any:
-        return self._client.scatter([data], broadcast=True, hash=False)[0]
+        def submit(block: Any) -> Any:
+            # Left to itself, Dask would keep short blocks on the one worker that has their inputs.
+            threads = self._threads()
+            preferred = [threads[next(turns) % len(threads)]] if threads else None
+            placement = {"workers": preferred, "allow_other_workers": bool(preferred)}
+            return self._submit(_run, parcel, sent, cloudpickle.dumps(block), **placement)
+
+        return work.in_order(submit, self._result, blocks, 3 * max(len(self._threads()), 1))
+
+    def _threads(self) -> list[str]:
+        """A worker's address for each thread that the cluster has now: all first threads, then all second ones."""
+        with self._reaching_scheduler():
+            counts = self._client.nthreads()
+        return [worker for _, worker in sorted((n, worker) for worker in counts for n in range(counts[worker]))]
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any, **placement: Any) -> Any:
+        no_warning = {"distributed.admin.large-graph-warning-threshold": "1 PB"}  # it would advise `scatter`
+        with self._reaching_scheduler(), dask.config.set(no_warning):
+            return self._client.submit(function, *arguments, pure=False, **placement)
 
     def _once(self, array: Array) -> Any:
         """The cluster keeps an array for as long as this process does."""
-        if id(array) not in self._sent:
-            self._sent[id(array)] = self._scatter(array)
+        if id(array) not in self._sent or self._sent[id(array)].status in ("cancelled", "error"):
+            self._sent[id(array)] = self._submit(np.asanyarray, array)
             self.bytes_sent += array.nbytes
             weakref.finalize(array, self._sent.pop, id(array), None).atexit = False
         return self._sent[id(array)]
 
-    def _result(self, future: Any) -> Any:
-        last_seen = time.monotonic()
+    def _result(self, task: Any) -> Any:
+        # A timeout on the task itself would break off the transfer of its result, and start it again for ever.
+        arrival = asyncio.run_coroutine_threadsafe(
+            self._client.gather(task, asynchronous=True), self._client.loop.asyncio_loop
+        )
         try:
-            while time.monotonic() < last_seen + PATIENCE_SECONDS:
-                work.checkpoint()
-                try:
-                    result, notes = future.result(timeout=0.25)
-                except TimeoutError:
-                    last_seen = time.monotonic() if self._client.nthreads() else last_seen
-                    continue
-                for note in notes:
-                    work.note(note)
-                return result
-        except (KilledWorker, FutureCancelledError, OSError) as error:
+            self._wait_for(arrival)
+        finally:
+            arrival.cancel()
+        try:
+            result, notes = arrival.result()
+        except Exception as error:
+            if task.status == "error" and not isinstance(error, KilledWorker):
+                raise  # the block's own error, as it would be on this machine
             raise InputError(f"the cluster at {self.address} lost the work: {error}") from None
-        raise InputError(f"the cluster at {self.address} has no workers left")
+        for note in notes:
+            work.note(note)
+        return result
 
+    def _wait_for(self, arrival: futures.Future[Any]) -> None:
+        last_seen = time.monotonic()
+        while not (futures.wait([arrival], timeout=0.25).done or arrival.cancelled()):
+            work.checkpoint()
+            if self._threads():
+                last_seen = time.monotonic()
+            elif time.monotonic() > last_seen + PATIENCE_SECONDS:
+                raise InputError(f"the cluster at {self.address} has no workers left")
 
-class _Opaque:
-    """Keeps Dask from searching a block for futures."""
-
-    def __init__(self, block: Any) -> None:
-        self.block = block
+    @contextmanager
+    def _reaching_scheduler(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, OSError):
+                raise
+            raise InputError(f"the connection to the scheduler at {self.address} is lost") from None
 
 
 def _taken_apart(value: Any) -> tuple[bytes, list[Array]]:
+    """The value pickled without its large arrays, and those arrays."""
     arrays: dict[int, tuple[int, Array]] = {}
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -101,19 +136,32 @@ def _taken_apart(value: Any) -> tuple[bytes, list[Array]]:
     return skeleton.getvalue(), [array for _, array in arrays.values()]
 
 
-_assembled: OrderedDict[str, Any] = OrderedDict()  # on a worker: the latest shared inputs, with what they have cached
+class _Parcel:
+    """What the blocks of one `map` share. Each worker opens its copy once, and Dask drops it when the map is over."""
+
+    def __init__(self, skeleton: bytes) -> None:
+        self._skeleton = skeleton
+        self._contents: Any = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Parcel, (self._skeleton,)
+
+    def open(self, arrays: Sequence[Array]) -> Any:
+        """The value that was taken apart, with whatever earlier blocks have made it work out."""
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, place: tuple[int, bool]) -> Array:
+                array = np.require(arrays[place[0]], requirements=("A", "W") if place[1] else ("A",)).view()
+                array.flags.writeable = place[1]  # to Numba this is another type
+                return array
+
+        if self._contents is None:
+            self._contents = Unpickler(io.BytesIO(self._skeleton)).load()
+        return self._contents
 
 
-def _run(key: str, skeleton: bytes, arrays: Sequence[Array], opaque: _Opaque) -> tuple[Any, list[str]]:
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, place: tuple[int, bool]) -> Array:
-            array = np.require(arrays[place[0]], requirements=("A", "W") if place[1] else ("A",)).view()
-            array.flags.writeable = place[1]  # to Numba this is another type
-            return array
-
-    function, shared = _assembled[key] = _assembled.get(key) or Unpickler(io.BytesIO(skeleton)).load()
-    while len(_assembled) > 2:
-        _assembled.popitem(last=False)
+def _run(parcel: _Parcel, arrays: Sequence[Array], block: bytes) -> tuple[Any, list[str]]:
+    function, shared = parcel.open(arrays)
     notes: list[str] = []
     with work.Job(threads=1, on_note=notes.append).running():
-        return function(shared, opaque.block), notes
+        return function(shared, pickle.loads(block)), notes
