@@ -79,7 +79,7 @@ def through_python(data: str) -> Iterator[tuple[str, str]]:
         spec = name + ":iterations=2" * (name in ("hkv", "bpr"))  # their time is in proportion to the iterations
         yield f"Python: compare `{spec}`", timed(partial(recsure.compare, ratings, spec, sample_users=SAMPLE))
     rows = next(model.recommend_blocks()).sample(100_000, replace=True)
-    for format in formats.FORMATS:
+    for format in formats.TEXT_FORMATS:
         yield f"Export 100,000 rows as {format}", timed(partial(formats.write, [rows], format, io.StringIO()))
     for measure in ("paper", "calibrated"):
         yield f"Python: study `{measure}`", timed(partial(recsure.study, ratings, measure, sample_users=SAMPLE))

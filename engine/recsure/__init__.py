@@ -18,6 +18,7 @@ lazy from recsure.evaluation.tuning import tune
 lazy from recsure.io.load import load
 lazy from recsure.models.base import Recommender, Scorer
 lazy from recsure.pipeline import UserKNN
+lazy from recsure.reporting.files import report
 lazy from recsure.uncertainty.evidence import Evidence
 lazy from recsure.uncertainty.factors import Factor, Measure
 
@@ -40,6 +41,7 @@ __all__ = [
     "errors",
     "inspect",
     "load",
+    "report",
     "study",
     "tune",
 ]

@@ -132,7 +132,7 @@ def test_users_text_stays_text(cli, write):
     assert json.loads(cli(line, "--format", "json").out)[0]["title"] == "=1+1\x1b]0;x\x07|<b>"
     assert r"\|\<b\>" in cli(line, "--format", "markdown").out
     for result in (
-        *(cli(line, "--format", format) for format in formats.FORMATS),
+        *(cli(line, "--format", format) for format in formats.TEXT_FORMATS),
         cli(f"inspect {write(ODD + 'a,b,' + chr(27))}"),
     ):
         assert not {"\x1b", "\x07"} & set(result.out + result.err)

@@ -1,39 +1,98 @@
-"""Tables as text for people, spreadsheets and programs. Whole columns are turned at once, with Arrow."""
+"""The formats in which a table can be written, and which of them a file's name asks for."""
 
-import json
 import os
-import re
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
-from typing import Any, TextIO
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
 
-from rich.cells import cell_len
-lazy import pyarrow as pa
-lazy import pyarrow.compute as pc
-lazy from pandas import DataFrame, Series
-lazy from pyarrow import Array
+lazy from pandas import DataFrame
 
-from recsure.reporting.text import clean, fit, is_missing
+from recsure.errors import InputError
+from recsure.reporting import binary, lines
+from recsure.reporting.lines import Frames
+from recsure.reporting.lines import aligned as aligned
 
-FORMATS = ("table", "csv", "json", "markdown")
-ENDINGS = {".csv": "csv", ".json": "json", ".md": "markdown"}
-# A spreadsheet would run these as formulas. A plain number, such as the id -12, is harmless and stays as it is.
-FORMULA = re.compile(r"(?![+\-][0-9]+(\.[0-9]+)?(e[+\-][0-9]+)?\Z)'*[=+\-@\t\r]")
-NEEDS_QUOTES = re.compile('[,"\r\n]')
-MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
 ROWS_AT_ONCE = 100_000
 
-Frames = Iterable["DataFrame"]
+
+class Format(NamedTuple):
+    """`write` takes the parts of one table and a stream, which is of bytes if `is_binary`, and else of text."""
+
+    endings: tuple[str, ...]
+    write: Callable[[Frames, Any], None]
+    is_binary: bool = False
+
+
+def _text(to_lines: Callable[[Frames], Iterable[str]]) -> Callable[[Frames, TextIO], None]:
+    return lambda frames, out: out.writelines(to_lines(frames))
+
+
+def _csv(frames: Frames, out: TextIO) -> None:
+    out.writelines(lines.csv_lines(frames, is_exact=_is_file(out)))
+
+
+FORMATS = {
+    "table": Format((".txt",), _text(aligned)),
+    "csv": Format((".csv",), _csv),
+    "json": Format((".json",), _text(lines.json_lines)),
+    "markdown": Format((".md", ".markdown"), _text(lines.markdown_lines)),
+    "parquet": Format((".parquet", ".pq"), binary.parquet, is_binary=True),
+    "xlsx": Format((".xlsx",), binary.xlsx, is_binary=True),
+}
+TEXT_FORMATS = [name for name, format in FORMATS.items() if not format.is_binary]
+ENDINGS = {ending: name for name, format in FORMATS.items() for ending in format.endings}
+
+# Endings from which another program would expect a format. Those that are in ENDINGS as well can be written.
+_PROMISING = {
+    "markup": "html htm xhtml xml tex latex typ rst adoc org rtf ipynb",
+    "office": "xls xlsm xlsb xltx ods fods odt numbers doc docx ppt pptx pdf ps eps epub",
+    "data as text": "tsv tab psv jsonl ndjson geojson yaml yml toml sql arff mtx",
+    "data": "feather arrow ipc orc avro parq h5 hdf hdf5 nc npy npz pkl pickle joblib msgpack bson",
+    "statistics": "mat rds rda rdata sav dta sas7bdat xpt",
+    "databases": "db sqlite sqlite3 duckdb dbf mdb accdb",
+    "archives": "gz gzip bz2 xz lzma lz4 zst zstd br z zip 7z rar tar tgz",
+    "pictures": "svg png jpg jpeg gif webp bmp tif tiff",
+}
+
+
+def choose(path: Path | None, format: str | None = None) -> str:
+    """The format that is given, or else the one that the name ends in. A name must not promise what is not in it."""
+    if format is not None and format not in FORMATS:
+        raise InputError(f"unknown format {format!r}; use one of {', '.join(FORMATS)}")
+    ending = path.suffix.lower() if path else ""
+    promised = ENDINGS.get(ending)
+    if promised is None and any(ending[1:] in kind.split() for kind in _PROMISING.values()):
+        usual = ", ".join(each.endings[0] for each in FORMATS.values())
+        raise InputError(f"cannot write {path}: recsure writes no {ending} files. End the name in one of {usual}")
+    if format and promised and format != promised and (FORMATS[format].is_binary or FORMATS[promised].is_binary):
+        raise InputError(f'cannot write {path}: its name promises {promised}, against `format="{format}"`')
+    return format or promised or "table"
+
+
+def check_stream(format: str, out: TextIO) -> None:
+    if FORMATS[format].is_binary and out.isatty():
+        raise InputError(f"{format} is not text, and would garble the terminal. Write it to a file")
 
 
 def write(frames: Frames, format: str, out: TextIO) -> None:
-    """Write the parts of one table as they come."""
-    writers: dict[str, Callable[[Frames], Iterator[str]]]
-    writers = {"csv": partial(_csv, is_exact=_is_file(out)), "json": _json, "markdown": _markdown, "table": aligned}
-    parts = (frame[n : n + ROWS_AT_ONCE] for frame in frames for n in range(0, len(frame) or 1, ROWS_AT_ONCE))
-    out.writelines(writers[format](parts))
+    """Write the parts of one table as they come. A binary format goes to the bytes beneath `out`."""
+    check_stream(format, out)
+    FORMATS[format].write(_parts(frames), out.buffer if FORMATS[format].is_binary else out)
+
+
+def _parts(frames: Frames) -> Iterator[DataFrame]:
+    """None too long, with text for each column's name, and with an index as columns unless it only counts rows."""
+    for frame in frames:
+        has_labels = any(frame.index.names) or frame.index.inferred_type not in ("integer", "empty")
+        flat = frame.reset_index(allow_duplicates=True) if has_labels else frame
+        flat = flat.set_axis([_name(column) for column in flat.columns], axis="columns")
+        yield from (flat.iloc[first : first + ROWS_AT_ONCE] for first in range(0, len(flat) or 1, ROWS_AT_ONCE))
+
+
+def _name(column: Any) -> str:
+    return " ".join(map(str, column)).strip() if isinstance(column, tuple) else str(column)
 
 
 def _is_file(out: TextIO) -> bool:
@@ -41,94 +100,3 @@ def _is_file(out: TextIO) -> bool:
     with suppress(OSError):
         return stat.S_ISREG(os.fstat(out.fileno()).st_mode)
     return False
-
-
-def _csv(frames: Frames, is_exact: bool) -> Iterator[str]:
-    def field(value: Any) -> str:
-        text = "" if is_missing(value) else str(value)
-        text = "'" + text if FORMULA.match(text) else text
-        text = text if is_exact else clean(text)
-        return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
-
-    for number, frame in enumerate(frames):
-        if number == 0:
-            yield ",".join(map(field, frame)) + "\n"
-        yield "".join(_lines([_in_full(column, field) for _, column in frame.items()], "", ",", "\n"))
-
-
-def _json(frames: Frames) -> Iterator[str]:
-    def literal(value: Any) -> str:
-        return json.dumps(None if is_missing(value) else value)
-
-    opening = "["
-    for frame in frames:
-        if len(frame):
-            members = [_joined(f"{literal(name)}: ", _in_full(column, literal)) for name, column in frame.items()]
-            yield opening + ",".join(_lines(members, "\n{", ", ", "}"))
-            opening = ","
-    yield "[]\n" if opening == "[" else "\n]\n"
-
-
-def _markdown(frames: Frames) -> Iterator[str]:
-    def escaped(value: Any) -> str:
-        return MARKDOWN.sub(r"\\\g<0>", _for_reading(value))
-
-    for number, frame in enumerate(frames):
-        if number == 0:
-            yield f"| {' | '.join(map(escaped, frame))} |\n"
-            yield "|" + "".join("---|" if kind.kind == "O" else "--:|" for kind in frame.dtypes) + "\n"
-        yield "".join(_lines([_rounded(column, escaped) for _, column in frame.items()], "| ", " | ", " |\n"))
-
-
-def aligned(frames: Frames) -> Iterator[str]:
-    """Line by line, numbers to the right and text to the left. A column widens when a later part needs it."""
-    widths: dict[str, int] = {}
-    for frame in frames:
-        header, columns, is_first = [], [], not widths
-        for name, column in frame.items():
-            cells = _rounded(column, _for_reading).dictionary_encode()
-            width = widths[name] = max([widths.get(name, cell_len(name)), *map(cell_len, cells.dictionary.tolist())])
-            padded = partial(fit, width=width, right=column.dtype.kind != "O")
-            header.append(padded(name))
-            columns.append(_texts(map(padded, cells.dictionary.tolist())).take(cells.indices))
-        yield from (line.rstrip() + "\n" for line in ["  ".join(header)] * is_first + _lines(columns, "", "  ", ""))
-
-
-def _for_reading(value: Any) -> str:
-    return "" if is_missing(value) else f"{value:z.3f}" if isinstance(value, float) else clean(str(value))
-
-
-def _rounded(column: Series, show: Callable[[Any], str]) -> Array:
-    if column.dtype.kind == "f":  # fewer values to show; but NumPy's rounding is not exact near a half
-        column = column.round(3).where((column.abs() < 1e6) & ((column * 1000 % 1 - 0.5).abs() > 1e-6), column)
-    return _each_distinct(column, show)
-
-
-def _in_full(column: Series, show: Callable[[Any], str]) -> Array:
-    """Numbers in their shortest exact form, a whole float as 4.0; anything else by `show`."""
-    if column.dtype.kind not in "fiu":
-        return _each_distinct(column, show)
-    text = pa.array(column, from_pandas=True).cast(pa.string())
-    if column.dtype.kind == "f":
-        text = pc.if_else(pc.ascii_is_decimal(pc.ascii_ltrim(text, "-")), _joined(text, ".0"), text)
-    return text.fill_null(show(None))
-
-
-def _each_distinct(column: Series, show: Callable[[Any], str]) -> Array:
-    if column.dtype == object:  # its values may be of any kind, and 1 is not 1.0
-        return _texts(map(show, column.tolist()))
-    codes, values = column.factorize()
-    return _texts(map(show, [None, *values.tolist()])).take(codes + 1)
-
-
-def _texts(texts: Iterable[str]) -> Array:
-    return pa.array([text.encode(errors="replace") for text in texts], pa.string())
-
-
-def _joined(*parts: Array | str) -> Array:
-    return pc.binary_join_element_wise(*parts, "")
-
-
-def _lines(columns: Sequence[Array], start: str, separator: str, end: str) -> list[str]:
-    parts = [part for column in columns for part in (separator, column)]
-    return _joined(start, *parts[1:], end).tolist() if parts else []
