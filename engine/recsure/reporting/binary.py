@@ -11,8 +11,8 @@ lazy import tempfile
 lazy import pyarrow as pa
 lazy import pyarrow.parquet as pq
 lazy from pandas import DataFrame, Series
-lazy from xlsxwriter import Workbook
-lazy from xlsxwriter.exceptions import FileCreateError
+lazy from xlsxwriter import Workbook  # type: ignore[import-untyped]
+lazy from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
 
 from recsure._runtime import work
 from recsure._runtime.drafts import draft_in
