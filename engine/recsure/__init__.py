@@ -20,6 +20,7 @@ lazy from recsure.io.load import load
 lazy from recsure.io.pairs import load_profile
 lazy from recsure.models.base import Recommender, Scorer
 lazy from recsure.pipeline import Pipeline, UserKNN
+lazy from recsure.reporting.files import report
 lazy from recsure.uncertainty.evidence import Evidence
 lazy from recsure.uncertainty.factors import Factor, Measure
 
@@ -45,6 +46,7 @@ __all__ = [
     "inspect",
     "load",
     "load_profile",
+    "report",
     "study",
     "tune",
 ]
