@@ -1,5 +1,6 @@
 """User and item ids: text, numbered in id order."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -17,7 +18,10 @@ def as_text(value: Any) -> str:
     """A Python value as an id or a cell: 196, 196.0 and "196" are the same, and a missing value is empty."""
     if pd.isna(value) is True:
         return ""
-    return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
+    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    if is_whole and abs(float(value)) >= 2**53:  # its last digits are lost, and it must not look exact
+        return np.format_float_scientific(value)
+    return str(int(value)) if is_whole else str(value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +63,7 @@ class Ids:
         return found.fill_null(-1).to_numpy().astype(np.int64)[labels.indices.to_numpy()]
 
     def number(self, label: Any) -> int:
-        text = as_text(label).strip()
+        text = unicodedata.normalize("NFC", as_text(label).strip())
         if text not in self._numbers:
             examples = ", ".join(self.labels[:3].to_pylist())
             raise InputError(f"there is no {self.kind} {text!r} in these ratings; {self.kind} ids look like {examples}")

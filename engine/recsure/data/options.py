@@ -56,18 +56,20 @@ class ReadOptions(Settings):
         None, "The rating scale, as 1:5 or -10:10.", Scale.parse, "MIN:MAX, such as 1:5", metavar="MIN:MAX"
     )
     missing: tuple[str, ...] | None = setting(None, "Values that mean 'not rated'.", _values, "text", metavar="VALUE")
-    counts: bool = flag("The values are play counts: turn them into ratings on 1–5.")
+    counts: bool = flag("The values are counts, such as plays or hours: turn them into ratings on 1–5.")
     wide: bool = flag("A row per user and a column per item.")
     item_columns: tuple[str, ...] | None = setting(
         None, "Which columns of a wide sheet are items, as 2-401.", _spans, "positions from 1, such as 2-401"
     )
     skip_bad_rows: bool = flag("Count bad rows instead of stopping at the first.")
     dates: str | None = choice(None, "How to read 01/02/2024.", ("day-first", "month-first"))
-    member: str | None = text(None, "The file in a folder or archive, or the sheet of a workbook.", "NAME")
+    member: str | None = text(None, "The file in a folder or archive, or the sheet or table in a file.", "NAME")
     min_user_ratings: int = whole(1, "Leave out users with fewer ratings.", least=1)
     min_item_ratings: int = whole(1, "Leave out items with fewer ratings.", least=1)
 
     def check(self) -> None:
+        if self.scale:
+            self.scale.check()
         if self.counts and self.scale:
             raise InputError("`counts=True` always gives ratings on 1–5, so it takes no `scale=`")
         if self.is_wide and self.columns:

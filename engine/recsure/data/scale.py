@@ -6,6 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from recsure.errors import InputError
+from recsure.settings import shown
+
+# Within these limits the square of a range neither overflows nor vanishes, even in single precision.
+LARGEST = 1e15  # of a rating's size
+NARROWEST = 1e-15  # of a scale's range
+FINEST = 1e-9  # of the range as a share of the ratings' size: any finer, and sums lose the differences
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,20 @@ class Scale:
         return cls(low, high)
 
     def __str__(self) -> str:
-        return f"{self.low:.15g}:{self.high:.15g}"
+        return f"{shown(float(self.low))}:{shown(float(self.high))}"
+
+    def check(self) -> None:
+        """Refuse a scale on which arithmetic would lose the differences between ratings."""
+        size = max(-self.low, self.high)
+        if size > LARGEST:
+            raise InputError(f"the scale {self} is past the limit of {LARGEST:g} in size. Divide the ratings")
+        if 0 < self.range < NARROWEST:
+            raise InputError(f"the scale {self} is narrower than the limit of {NARROWEST:g}. Multiply the ratings")
+        if 0 < self.range < FINEST * size:
+            raise InputError(
+                f"the scale {self} is narrower than the limit of {FINEST:g} times its size. Subtract {self.low:g} "
+                "from the ratings"
+            )
 
     @property
     def range(self) -> float:

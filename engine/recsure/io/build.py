@@ -35,9 +35,11 @@ def build(rows: Rows, options: ReadOptions, precedence: Array | None = None) -> 
     time = None if rows.time is None else rows.time[order]
     if options.counts:
         greatest = by_user.spread(by_user.reduce(np.maximum, by_user.value))
-        stars = np.floor(4 * by_user.value / np.where(greatest > 0, greatest, 1) + 0.5) + 1
+        quarters = 4 * by_user.value / np.where(greatest > 0, greatest, 1)
+        stars = np.floor(quarters + 0.5 + 1e-12) + 1  # 4 · 0.3 / 0.8 falls just short of 1.5 in floating point
         return Ratings(users, items, by_user.valued(stars), Scale(1.0, 5.0), time, plays=by_user.value), order
     scale = options.scale or Scale(float(by_user.value.min()), float(by_user.value.max()))
+    scale.check()
     return Ratings(users, items, by_user, scale, time), order
 
 
@@ -59,8 +61,8 @@ def with_enough_ratings(ratings: Ratings, options: ReadOptions) -> Ratings:
         ratings = ratings.where(keep)
     if not len(ratings):
         raise InputError(
-            f"no rating is left with --min-user-ratings {options.min_user_ratings} and "
-            f"--min-item-ratings {options.min_item_ratings}. Lower them"
+            f"no rating is left with `min_user_ratings={options.min_user_ratings}` and "
+            f"`min_item_ratings={options.min_item_ratings}`. Lower them"
         )
     users, items = np.flatnonzero(rows.counts), ratings.item_counts > 0
     numbers = (np.cumsum(items) - 1).astype(np.uint32)

@@ -1,9 +1,9 @@
-"""Delimited text as a table that has a row for every line, so that each error can name its line."""
+"""Delimited text as a table that knows the line of every row, so that each error can name its line."""
 
 import csv
 import re
-from collections import Counter
-from itertools import islice
+from dataclasses import replace
+from itertools import filterfalse, islice
 from typing import Any
 
 import numpy as np
@@ -14,75 +14,73 @@ import pyarrow.csv
 from recsure.data.options import SEPARATOR_NAMES
 from recsure.errors import InputError
 from recsure.io import limits
-from recsure.io.names import is_header
-from recsure.io.table import HEAD_ROWS, Table, check_width
+from recsure.io.dialect import find_separator, has_row_names, header_in_comments, split_lines, usual_width
+from recsure.io.quotes import escape_stray_quotes, uses_quotes
+from recsure.io.table import HEAD_ROWS, Table
 
 UNIT_SEPARATOR = "\x1f"  # stands in for a separator of several characters
 HEAD_BYTES = 2**20
-
-csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
+COMMENT = r"^(#+|%+)(\s|$)"  # with no space after it, the mark may begin an id, as in #horror
+LEADING_COMMENTS = re.compile(rb"(?:(?:(?:#+|%+)(?:[ \t][^\r\n]*)?)?(?:\r\n?|\n))*+")
 
 
 def read_delimited(name: str, data: bytes, separator: str | None, needed: int, facts: dict[str, Any]) -> Table:
     """`data` is UTF-8. `needed` is how many columns the caller hopes for, which helps to tell the separator."""
-    first = re.match(rb"[^\r\n]*", data[: limits.LINE_BYTES + 1])
-    assert first
-    if first.end() > limits.LINE_BYTES:
-        raise InputError(f"{name}, line 1 is longer than the limit of {limits.LINE_BYTES >> 20} MiB")
-    lines = data[: HEAD_BYTES + 3 * first.end()].splitlines()
-    head = [line.decode(errors="ignore") for line in islice(filter(bytes.strip, lines), HEAD_ROWS)]
-    separator = separator or _separator(head, needed)
-    width = _usual_width(_cells(head, separator))[0]
-    check_width(name, width)
+    limits.check_lines(name, data)
+    preamble = LEADING_COMMENTS.match(data)
+    assert preamble
+    comments, data = preamble[0].decode().split("\n" if b"\n" in preamble[0] else "\r")[:-1], data[preamble.end() :]
+    head = _first_lines(data)
+    separator = separator or find_separator(head, needed)
     facts["separator"] = {mark: word for word, mark in SEPARATOR_NAMES.items()}.get(separator, separator)
-    quoted = b'"' in data and _uses_quotes(data, separator)
-    if separator == " " and any(mark in data for mark in (b"  ", b" \n", b" \r", b"\n ", b"\t")):
-        data = re.sub(
-            rb'("[^"\n]*")|(?<![^\r\n])[ \t]+|[ \t]+(?![^\r\n])|[ \t]*( )[ \t]*', rb"\1\2", data.replace(b"\t", b" ")
-        )
+    rows, first_line = split_lines(head, separator), 1 + len(comments)
+    if header := header_in_comments([line.strip() for line in comments], rows, separator):
+        data, first_line = f"{header}\n".encode() + data, first_line - 1
+    elif has_row_names(head, rows, separator):
+        data, rows = f"index{separator}".encode() + data.lstrip(), rows[1:]
+    width = usual_width(rows)[0]
+    limits.check_shape(name, width)
+    quoted = uses_quotes(data, separator)
+    data, separator = _with_plain_separator(data, separator, quoted)
+    table = _parse(name, data, separator, width, quoted)
+    if table is None or (quoted and len(table) < max(data.count(b"\n"), data.count(b"\r")) + (data[-1] not in b"\r\n")):
+        data, strays = escape_stray_quotes(data, separator, [row for row in rows if len(row) == width])
+        if strays:
+            table, facts["stray_quotes"] = _parse(name, data, separator, width, quoted), strays
+        if table is None:
+            limit = limits.LINE_BYTES >> 20
+            raise InputError(f"{name} has a row longer than the limit of {limit} MiB, or an unclosed quote")
+        _refuse_open_quote(replace(table, first=first_line), data)
+    table = replace(table, facts=facts, first=first_line)
+    if re.search(rb"'[=+\-@]", data):  # the apostrophe that keeps =1+1 from being a formula
+        unescaped = [pc.replace_substring_regex(column, r"^'('*[=+\-@])", r"\1") for column in table.columns]
+        table = replace(table, columns=unescaped)
+    return _without_comments(table) if b"#" in data or b"%" in data else table
+
+
+def _first_lines(data: bytes) -> list[str]:
+    """The first lines that are neither blank nor comments."""
+    first = re.match(rb"[^\r\n]*", data)
+    assert first
+    lines = (line.decode(errors="ignore") for line in data[: HEAD_BYTES + 3 * first.end()].splitlines() if line.strip())
+    return list(islice(filterfalse(re.compile(COMMENT).match, lines), HEAD_ROWS))
+
+
+def _with_plain_separator(data: bytes, separator: str, quoted: bool) -> tuple[bytes, str]:
+    """The text with one byte between cells, as the parser needs it, and that byte."""
+    if separator == " ":
+        data = data.replace(b"\t", b" ")
+        if data.startswith(b" ") or any(mark in data for mark in (b"  ", b" \n", b" \r", b"\n ")):
+            data = re.sub(rb'("[^"\n]*")|(?<![^\r\n]) +| +(?![^\r\n])|( ) +', rb"\1\2", data)
     elif len(separator.encode()) > 1:
-        data, separator = data.replace(separator.encode(), UNIT_SEPARATOR.encode()), UNIT_SEPARATOR
+        return data.replace(separator.encode(), UNIT_SEPARATOR.encode()), UNIT_SEPARATOR
     elif quoted and f'{separator} "'.encode() in data:
         data = re.sub(rb'("[^"]*")|(%b) +(?=")' % re.escape(separator.encode()), rb"\1\2", data)
-    return _parse(name, data, separator, width, quoted, facts)
+    return data, separator
 
 
-def _cells(lines: list[str], separator: str) -> list[list[str]]:
-    if len(separator) > 1:
-        return [line.split(separator) for line in lines]
-    lines = [line.strip() for line in lines] if separator == " " else lines
-    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-
-
-def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
-    """The width of a header, or else the commonest; and how many rows have it."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    header = next(filter(is_header, rows), None)
-    width = len(header) if header else max(widths, key=lambda each: (widths[each], each), default=1)
-    return width, widths[width]
-
-
-def _separator(lines: list[str], needed: int) -> str:
-    """The one that reveals a header or else, in order of preference, cuts most lines into enough columns."""
-    cut = {separator: _cells(lines, separator) for separator in SEPARATOR_NAMES.values()}
-    shapes = {separator: _usual_width(rows) for separator, rows in cut.items()}
-    most = max(count for _, count in shapes.values())
-
-    def merit(separator: str) -> tuple[bool, bool, int]:
-        width, count = shapes[separator]
-        return count > most / 2, any(map(is_header, cut[separator])) and separator != " ", min(width, needed)
-
-    return max(cut, key=merit) if most else ","
-
-
-def _uses_quotes(data: bytes, separator: str) -> bool:
-    """With tabs, bars or `::`, a cell such as `"Weird Al" Yankovic` shows that quotes are plain text."""
-    ends = re.escape(separator.encode()) + rb"\r\n"
-    well_quoted = rb'(?:"(?:[^"]|"")*+" *(?![^%b])|[^"%b][^%b]*+|[%b])*+' % (ends, ends, ends, ends)
-    return separator in ",; " or re.fullmatch(well_quoted, data) is not None
-
-
-def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool, facts: dict[str, Any]) -> Table:
+def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool) -> Table | None:
+    """A row for every line, or None if a row is too long for the parser."""
     ragged: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
@@ -91,36 +89,56 @@ def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool, fac
 
     names = list(map(str, range(width)))
     try:
-        parsed = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=limits.LINE_BYTES),
+        columns = pyarrow.csv.read_csv(
+            pa.BufferReader(data or b"\n"),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=limits.LINE_BYTES + 2),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, quote_char='"' if quoted else False,
                 newlines_in_values=quoted, ignore_empty_lines=False, invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )  # fmt: skip
+        ).columns  # fmt: skip
     except pa.ArrowInvalid:
-        limit = limits.LINE_BYTES >> 20
-        raise InputError(f"{name} has a line longer than the limit of {limit} MiB, or an unclosed quote") from None
+        return None
+    if not ragged:
+        return Table(name, columns, {})
+    # Where no cell between tabs holds a space, a line that has spaces in their place is whole too.
+    by_blanks = separator == "\t" and not any(pc.any(pc.match_substring(cells[1:], " ")).as_py() for cells in columns)
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    odd = {row: next(csv.reader([text], delimiter=separator, quoting=quoting), []) for row, text in ragged.items()}
-    columns = parsed.columns
-    if odd:  # rows of another width go back into their places, padded with nulls
-        is_odd = np.zeros(len(parsed) + len(odd), bool)
-        is_odd[list(odd)] = True
-        order = np.where(is_odd, len(parsed) + np.cumsum(is_odd), np.cumsum(~is_odd)) - 1
-        extra = [[cells[c] if c < len(cells) else None for cells in odd.values()] for c in range(width)]
-        columns = [
-            pa.chunked_array([*column.chunks, pa.array(cells, pa.string())]).take(order)
-            for column, cells in zip(columns, extra, strict=True)
-        ]
-    if re.search(rb"'[=+\-@]", data):  # the apostrophe that keeps =1+1 from being a formula
-        columns = [pc.replace_substring_regex(column, r"^'('*[=+\-@])", r"\1") for column in columns]
-    too_long = [row for row, cells in odd.items() if any(cell.strip() for cell in cells[width:])]
-    table = Table(name, columns, facts, too_long=too_long)
-    if quoted and data.count(b'"') % 2 and len(table):  # an unclosed quote swallows every line after it
-        last = len(table) - 1
-        if any(re.search(r"[\r\n].*\S", column[last].as_py() or "") for column in columns):
-            raise InputError(f"{table.place(last)}: a quote opens here and is never closed. Close or remove it")
-    return table
+
+    def cells_of(line: str) -> list[str]:
+        if by_blanks and len(words := line.split()) == width:
+            return words
+        cells = next(csv.reader([line], delimiter=separator, quoting=quoting), [])
+        return ["#"] if line.startswith(("#", "%")) and len(cells) == 1 else cells  # a comment, however it goes on
+
+    return _with_ragged_rows(name, columns, {row: cells_of(line) for row, line in ragged.items()}, separator)
+
+
+def _with_ragged_rows(name: str, columns: list[pa.ChunkedArray], rows: dict[int, list[str]], separator: str) -> Table:
+    """Put rows of another width back in their places, padded with nulls."""
+    width, is_ragged = len(columns), np.zeros(len(columns[0]) + len(rows), bool)
+    is_ragged[list(rows)] = True
+    order = np.where(is_ragged, len(columns[0]) + np.cumsum(is_ragged), np.cumsum(~is_ragged)) - 1
+    extra = [[cells[c] if c < len(cells) else None for cells in rows.values()] for c in range(width)]
+    columns = [
+        pa.chunked_array([*column.chunks, pa.array(cells, pa.string())]).take(order)
+        for column, cells in zip(columns, extra, strict=True)
+    ]
+    rests = {row: ["", *cells[width:]] for row, cells in rows.items() if any(map(str.strip, cells[width:]))}
+    return Table(name, columns, {}, too_long={row: separator.join(rest) for row, rest in rests.items()})
+
+
+def _refuse_open_quote(table: Table, data: bytes) -> None:
+    """A quote that is never closed swallows every line after it."""
+    last = len(table) - 1
+    if data.count(b'"') % 2 and any(re.search(r"[\r\n].*\S", column[last].as_py() or "") for column in table.columns):
+        raise InputError(f"{table.place(last)}: a quote opens here and is never closed. Close or remove it")
+
+
+def _without_comments(table: Table) -> Table:
+    first = table.columns[0]
+    marks = pc.or_(pc.starts_with(first, "#"), pc.starts_with(first, "%")).fill_null(False).to_numpy().copy()
+    marks[marks] = pc.match_substring_regex(first.filter(marks), COMMENT).to_numpy()
+    marks[:1] &= not any(table.head[0][1:])  # a header may call its first column #
+    return table.without(marks, "comment_lines")

@@ -31,7 +31,7 @@ class Faults:
             entry, cause = min(self._first, key=lambda fault: fault[0])
             count = int(self.bad.sum())
             others = f" ({count - 1:,} more are bad too)" if count > 1 else ""
-            way_out = "Mend it" if self._skip is None else "Mend it, or give --skip-bad-rows"
+            way_out = "Mend it" if self._skip is None else "Mend it, or give `skip_bad_rows=True`"
             raise InputError(f"{self._place(entry)}: {cause}{others}. {way_out}")
         return {"bad_rows": int(self.bad.sum())} if self._first else {}
 

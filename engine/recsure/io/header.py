@@ -3,29 +3,52 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from recsure.data.options import ReadOptions
-from recsure.io.cells import is_number, is_time, is_unrated
-from recsure.io.names import is_header, role_of, simplified
+from recsure.io.cells import as_number, is_number, is_time, is_unrated
+from recsure.io.names import is_header, role_of
 from recsure.io.table import Table
 
-Row = Sequence[str]
+type Row = Sequence[str]
 
 
 def with_header(table: Table, options: ReadOptions) -> Table:
-    if table.header is not None:
+    """The table from its first row of data on, with the header that stood above it."""
+    if table.header is not None or not all(pa.types.is_string(column.type) for column in table.columns):
         return table
     rows = table.head
     filled = [number for number, row in enumerate(rows) if sum(map(bool, row)) > 1] or [0]
-    header = next((number for number in filled[:20] if rows and _heads(rows, number, filled, options)), None)
+    is_table = bool(rows) and len(table.columns) > 1
+    header = next(
+        (number for number in filled[:20] if is_table and _is_header_row(rows, number, filled, options)), None
+    )
     start = filled[0] if header is None else header
     if header is None:  # a lone number or id above the data is a broken row, not a title
         start = next((n for n, row in enumerate(rows[:start]) if any(map(is_number, row))), start)
     above = sum(any(row) for row in rows[:start])
     table = replace(table, facts={**table.facts, **({"title_lines": above} if above else {})})
-    return table.after(start) if header is None else replace(table.after(start + 1), header=rows[start])
+    if header is None:
+        return table.after(start)
+    return _without_repeated_header(replace(table.after(start + 1), header=rows[start]), table.columns[1][start])
 
 
-def _heads(rows: list[list[str]], number: int, filled: list[int], options: ReadOptions) -> bool:
+def _without_repeated_header(table: Table, second_cell: pa.Scalar) -> Table:
+    """Files that were joined each bring their header. The first cell may then begin with a byte order mark."""
+    assert table.header
+    if not pc.any(same := pc.equal(table.columns[1], second_cell)).as_py():
+        return table
+    marks = same.fill_null(False).to_numpy().copy()
+    for column, name in zip(table.columns, table.header, strict=True):
+        if marks.any():
+            cells = pc.utf8_trim(column.filter(marks).fill_null(""), ' \t"\ufeff')
+            marks[marks] = pc.equal(cells, name).to_numpy()
+    return table.without(marks, "repeated_headers")
+
+
+def _is_header_row(rows: list[list[str]], number: int, filled: list[int], options: ReadOptions) -> bool:
+    """Whether the row with this number is the header. `filled` are the rows that have several cells."""
     row, below = rows[number], [rows[n] for n in filled if n > number]
     wanted = {name.lower() for name in options.columns or () if name and not name.isdigit()}
     if wanted and wanted <= {cell.lower() for cell in row}:
@@ -39,7 +62,7 @@ def _heads(rows: list[list[str]], number: int, filled: list[int], options: ReadO
 
 
 def _names_columns(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
-    """Words that never come again, over columns of which some hold numbers, and that leave none of those bare."""
+    """Whether the row has only words that never come again, and has one above each column of numbers."""
     if list(row) == ["", *map(str, range(len(row) - 1))] and len(row) > 3:  # pandas' index and default names
         return True
     words = [c for c, cell in enumerate(row) if not (is_number(cell) or is_time(cell) or is_unrated(cell, options))]
@@ -61,7 +84,7 @@ def _numbers_items(row: Row, below: Sequence[Row]) -> bool:
     items = row[1:]
     if not all(items) or len(set(items)) < len(items):
         return False
-    if not row[0] or role_of(row[0]) or simplified(row[0]) == "id":
+    if role_of(row[0]):
         return True
-    values = [float(cell.replace(",", ".")) for each in below for cell in each[1:] if is_number(cell)]
+    values = [as_number(cell) for each in below for cell in each[1:] if is_number(cell)]
     return all(map(str.isdecimal, items)) and sum(int(cell) > max(values, default=0) for cell in items) > len(items) / 3

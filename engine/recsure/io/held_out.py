@@ -8,24 +8,26 @@ import pyarrow.compute as pc
 
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
+from recsure.data.options import ReadOptions
 from recsure.data.ratings import Ratings
 from recsure.errors import InputError
 from recsure.io.build import build, rows_of
 from recsure.io.load import Data, checked_rows, note_counts, open_table
-from recsure.io.rows import Rows
+from recsure.io.roles import QRELS, is_qrels
+from recsure.io.rows import Rows, long_rows
+from recsure.io.table import Table
+
+TOP_GRADE = 4  # of relevance, in TREC's collections
 
 
 def load_test(ratings: Ratings, test: Data | Ratings) -> tuple[Ratings, Array]:
     """Both sets as one, on one scale, and which entries are the test's. A pair that is in both is the test's."""
     options, ours = ratings.origin.options.changed(member=None), rows_of(ratings)
-    if not isinstance(test, Ratings):
+    if isinstance(test, Ratings):
+        theirs = rows_of(test)
+    else:
         table, _ = open_table(test, options)
-        rows, roles = checked_rows(table, options, ours.value)
-        if roles and "rating" not in roles.columns:
-            raise InputError(f"{table.name} has no rating column, so it cannot tell hits from bad suggestions")
-        test = build(rows, options)[0]
-        note_counts(table.name, {**rows.facts, "duplicates": len(rows.value) - len(test)})
-    theirs = rows_of(test)
+        theirs = _judgements(table, ratings) if is_qrels(table) else _test_ratings(table, options, ours.value)
     if "filtered_out" in ratings.origin.facts:
         theirs = theirs.where((ratings.users.find(theirs.user) >= 0) & (ratings.items.find(theirs.item) >= 0))
     is_test = np.repeat([False, True], [len(ours.value), len(theirs.value)])
@@ -36,3 +38,35 @@ def load_test(ratings: Ratings, test: Data | Ratings) -> tuple[Ratings, Array]:
     if ratings.titles is not None:
         both = replace(both, titles=ratings.titles.take(pc.index_in(both.items.labels, value_set=ratings.items.labels)))
     return replace(both, origin=ratings.origin), is_test[order]
+
+
+def _test_ratings(table: Table, options: ReadOptions, known: Array) -> Rows:
+    rows, roles = checked_rows(table, options, known)
+    if roles and "rating" not in roles.columns:
+        raise InputError(f"{table.name} has no rating column, so it cannot tell hits from bad suggestions")
+    test = build(rows, options)[0]
+    note_counts(table.name, {**table.facts, **rows.facts, "duplicates": len(rows.value) - len(test)})
+    return rows_of(test)
+
+
+def _judgements(table: Table, ratings: Ratings) -> Rows:
+    """TREC qrels. Their last column holds ratings, or else grades of relevance such as 0 and 1.
+
+    A grade above 0 becomes the top of the scale, 0 its middle, and one below 0 its bottom.
+    """
+    options, scale = ratings.origin.options, ratings.scale
+    rows = long_rows(table, QRELS, ReadOptions(skip_bad_rows=options.skip_bad_rows, missing=options.missing))
+    note_counts(table.name, rows.facts)
+    low, high = rows.value.min(initial=np.inf), rows.value.max(initial=-np.inf)
+    is_on_scale = scale.low <= low and high <= scale.high and scale.thresholds().liked(high)
+    if high > TOP_GRADE or (is_on_scale and not options.counts):
+        return _test_ratings(table, options.changed(columns=QRELS.option()["columns"]), rows_of(ratings).value)
+    work.note(
+        f"{table.name} holds grades of relevance: one above 0 counts as liked, and 0 as neither liked nor disliked"
+    )
+    top = np.full(len(rows.value), scale.high)
+    if ratings.plays is not None:  # each user's greatest count makes the top rating
+        greatest = np.append(ratings.by_user.reduce(np.maximum, ratings.plays), 1)
+        top = np.maximum(greatest[ratings.users.find(rows.user)], 1e-9)
+    bottom = scale.low if ratings.plays is None else 0
+    return rows_of(build(replace(rows, value=bottom + (top - bottom) * (np.sign(rows.value) + 1) / 2), options)[0])

@@ -16,18 +16,22 @@ from recsure.data.ratings import Ratings
 from recsure.errors import InputError
 from recsure.io.ambiguities import refuse_doubtful
 from recsure.io.build import build, with_enough_ratings
-from recsure.io.formats import frame_table, read_table
+from recsure.io.formats import read_table
 from recsure.io.header import with_header
+from recsure.io.labels import note_lookalikes
 from recsure.io.roles import Roles, find_roles
 from recsure.io.rows import Rows, long_rows
 from recsure.io.source import Source, locate
 from recsure.io.table import Table
 from recsure.io.titles import Titles, read_titles, title_column, titles_beside
+from recsure.io.typed import frame_table
 from recsure.io.wide import wide_rows
 
-type Data = str | os.PathLike[str] | pd.DataFrame
+type Data = str | os.PathLike[str] | bytes | pd.DataFrame
 COUNTED = {
     "bad_rows": "bad rows were skipped",
+    "comment_lines": "comment lines among the rows were skipped",
+    "stray_quotes": "quotes that would have swallowed the rows below them were read as plain text",
     "unrated": "rows have no rating, and were skipped",
     "duplicates": "repeated ratings were dropped; the latest of each pair was kept",
 }
@@ -36,6 +40,7 @@ COUNTED = {
 def load(data: Data, **options: Any) -> Ratings:
     """Read ratings from a file, a data set's folder or archive, `-`, `sample:NAME` or a DataFrame.
 
+    Bytes are read as if they had been piped in.
     The options are the commands' reading options: `scale="1:5"`, `columns="2,1,3"`, `counts=True`, and so on.
     """
     reading = ReadOptions(**options)
@@ -60,10 +65,12 @@ def load(data: Data, **options: Any) -> Ratings:
     if titles := _titles_file(titles_source, reading) or own_titles:
         facts["titles"] = titles.name
     if roles and roles.assumed and not beside:  # a data set that keeps titles beside it has the usual order
-        work.note(f"{facts['file']}: {facts['columns']}. If that is wrong, give --columns")
+        work.note(f"{facts['file']}: {facts['columns']}. If that is wrong, give `columns=`")
     note_counts(facts["file"], facts)
+    for ids in (ratings.users, ratings.items):
+        note_lookalikes(facts["file"], ids)
     origin = Origin(
-        name=os.fspath(data) if source and data != "-" else facts["file"],
+        name=os.fspath(data) if isinstance(data, str | os.PathLike) and data != "-" else facts["file"],
         files=tuple(path for each in (source, titles_source) if each for path in each.paths),
         options=reading,
         facts=facts,
@@ -81,8 +88,8 @@ def open_table(data: Data, options: ReadOptions, is_companion: bool = False) -> 
     if isinstance(data, pd.DataFrame):
         keeps_ids = options.is_wide and not isinstance(data.index, pd.RangeIndex)
         return frame_table(data.rename_axis("user") if keeps_ids else data), None
-    if not isinstance(data, str | os.PathLike):
-        raise InputError(f"expected a path or a DataFrame, not {type(data).__name__}")
+    if not isinstance(data, str | os.PathLike | bytes):
+        raise InputError(f"expected a path, bytes or a DataFrame, not {type(data).__name__}")
     source = locate(os.fspath(data), options.member)
     return with_header(read_table(source, options, is_companion), options), source
 

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from recsure._runtime import work
 from recsure.data.options import ReadOptions
 from recsure.data.ratings import Ratings
 from recsure.errors import InputError
@@ -35,22 +37,47 @@ def load_pairs(data: Data, options: ReadOptions) -> Rows:
 def load_run(data: Data) -> Rows:
     """Each row's value sorts it within its user's list, least first: the rank, or else minus the score."""
     table, _ = open_table(data, ReadOptions())
-    header = table.header or ()
-    if not header and len(table.columns) == 6:  # TREC: user, Q0, item, rank, score, tag
-        columns = {"user": 0, "item": 2, "score": 4}
-    elif ranks := named(header, "rank"):
+    header, width = table.header or (), len(table.columns)
+    scores = named(header, "rating") or [c for c, name in enumerate(header) if name.lower() == "prediction"]
+    if ranks := named(header, "rank"):
         columns = _user_and_item(table) | {"rank": ranks[0]}
-    elif scores := named(header, "rating") or [c for c, name in enumerate(header) if name.lower() == "prediction"]:
+    elif scores:
         columns = _user_and_item(table) | {"score": scores[0]}
+    elif not header and width == 6:  # TREC: user, Q0, item, rank, score, tag
+        columns = {"user": 0, "item": 2, "score": 4}
+    elif not header and 2 <= width <= 4:
+        columns = dict(zip(("user", "item", "rank or score"), range(width), strict=False))
     else:
         raise InputError(f"{table.name} needs a header with user, item, and rank or score; or TREC's six columns")
-    order = "rank" if "rank" in columns else "score"
     faults = Faults(len(table), table.place, skip=None)
     rows, blank = checked_pairs(table, columns, faults)
+    *_, order = columns
+    if order == "item":
+        faults.settle()
+        work.note(f"{table.name} has no header, and was read as user and item, with each user's best item first")
+        return replace(rows, value=np.arange(len(table), dtype=float)).where(~blank)
     values = checked_values(table.columns[columns[order]], ReadOptions(), faults, order)
     faults.add(np.isnan(values) & ~blank, f"the {order} is empty")
     faults.settle()
-    return replace(rows, value=values if order == "rank" else -values).where(~blank)
+    rows = replace(rows, value=values).where(~blank)
+    if order == "rank or score":
+        order = _rank_or_score(table, rows)
+        work.note(f"{table.name} has no header, and was read as user, item and {order}")
+    return rows if order == "rank" else replace(rows, value=-rows.value)
+
+
+def _rank_or_score(table: Table, rows: Rows) -> str:
+    """What the third column of a run with no header holds. Ranks count up from 0 or 1 for each user."""
+    lists = pd.DataFrame({"user": rows.user.indices, "value": rows.value}).groupby("user").value
+    is_whole, falls = not (rows.value % 1).any(), lists.diff().max() <= 0
+    if is_whole and not falls and lists.min().isin([0, 1]).mean() > 0.5 and (lists.max() <= 2 * lists.size()).all():
+        return "rank"
+    if len(table.columns) == 3 and (falls or not is_whole):
+        return "score"
+    raise InputError(
+        f"{table.name} has no header, and it is not clear whether its third column is a rank or a score. "
+        "Add a header with user, item, and rank or score"
+    )
 
 
 def load_profile(data: Data, ratings: Ratings) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Which column is the user, the item, the rating and the time."""
+"""Which column is the user, the item, the rating and the time: by name where there is one, or else by position."""
 
 import re
 from collections.abc import Callable
@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+import pyarrow.compute as pc
+
+from recsure._runtime import work
 from recsure.data.options import ReadOptions
 from recsure.errors import InputError
-from recsure.io.cells import is_number, is_time
-from recsure.io.names import named, simplified
-from recsure.io.table import Table
+from recsure.io.cells import UNRATED, as_number, is_number, is_time
+from recsure.io.names import is_id_name, named, role_of, simplified
+from recsure.io.table import Choices, Table
 
 ROLES = ("user", "item", "rating", "time")
-WAY_OUT = "Name them with --columns user,item,rating[,time]"
-
-Choices = dict[str, dict[str, Any]]
+WAY_OUT = 'Name them with `columns="user,item,rating[,time]"`'
 WIDE: Choices = {"A row per person and a column per item": {"wide": True}}
 
 
@@ -37,26 +38,37 @@ class Roles:
         return item in named(table.header, "user") if table.header else item < user
 
 
+QRELS = Roles({"user": 0, "item": 2, "rating": 3})
+
+
 def find_roles(table: Table, options: ReadOptions) -> Roles:
     if options.columns:
         given = {role: _column(table, name) for role, name in zip(ROLES, options.columns, strict=False) if name}
         if len(set(given.values())) < len(given):
-            raise InputError(f"--columns {','.join(options.columns)} names one column twice")
+            raise InputError(f'`columns="{",".join(options.columns)}"` names one column twice')
         return Roles(given)
-    header = table.header or ()
-    matches = {role: named(header, role) for role in ROLES}
-    titles = named(header, "title")
-    matches["item"] = matches["item"] or [column for column in titles if simplified(header[column]) != "name"]
-    roles = Roles({role: columns[0] for role, columns in matches.items() if columns})
-    if roles.columns.keys() >= {"user", "item"}:
-        _refuse_rivals(table, roles, matches)
-    spare = [column for column in _filled(table) if column not in roles.columns.values()]
-    lacking = [role for role in ROLES[:3] if role not in roles.columns]
-    if lacking == ["rating"]:
-        return _with_rating(table, roles, [column for column in spare if _mostly(is_number, table, column)])
-    if not lacking or len(lacking) == len(spare) == 1:
-        return Roles(roles.columns | dict(zip(lacking, spare, strict=False)))
-    return _by_position(table, roles, lacking, spare)
+    if is_qrels(table):
+        return QRELS
+    roles = _by_name(table)
+    spare = [column for column in _unclaimed(table) if column not in roles.columns.values()]
+    if lacking := [role for role in ROLES[:2] if role not in roles.columns]:
+        roles = _with_ids(table, roles, lacking, spare) or _by_position(table, roles, spare)
+    return roles if "rating" in roles.columns or not table.header else _with_rating(table, roles, options)
+
+
+def is_qrels(table: Table) -> bool:
+    """Whether the table has TREC's four columns of judgements: user, 0, item and relevance."""
+    if table.header or len(table.columns) != 4 or _mostly(is_time, table, 3) or not _mostly(is_number, table, 3):
+        return False
+    return (
+        set(table.sample(1)) in ({"0"}, {"Q0"}) and len(set(pc.unique(table.columns[1]).to_pylist()) - {"", None}) < 2
+    )
+
+
+def counts_up(table: Table, column: int) -> bool:
+    """Whether the column numbers the rows."""
+    cells = table.sample(column)
+    return len(cells) > 2 and all(map(str.isdecimal, cells)) and all(int(b) == int(a) + 1 for a, b in pairwise(cells))
 
 
 def _column(table: Table, name: str) -> int:
@@ -66,68 +78,148 @@ def _column(table: Table, name: str) -> int:
     if name.lower() in names:
         return names.index(name.lower())
     there = ", ".join((table.header or ())[:20]) or f"1 to {len(table.columns)}, with no header"
-    raise InputError(f"{table.name} has no column {name!r} for --columns; its columns are {there}")
-
-
-def _filled(table: Table) -> list[int]:
-    """The columns that hold anything, less the unnamed index that pandas writes first."""
-    filled = [column for column in range(len(table.columns)) if table.sample(column)]
-    has_index = table.header and simplified(table.header[0]) in ("", "unnamed0", "index") and len(filled) > 3
-    return [column for column in filled if column or not has_index]
+    raise InputError(f"{table.name} has no column {name!r} for `columns=`; its columns are {there}")
 
 
 def _mostly(test: Callable[[str], bool], table: Table, column: int) -> bool:
-    cells = table.sample(column)
+    cells = [cell for cell in table.sample(column) if cell.lower() not in UNRATED]
     return 2 * sum(map(test, cells)) >= max(len(cells), 1)
 
 
-def counts_up(table: Table, column: int) -> bool:
-    """Whether the column numbers the rows."""
-    cells = table.sample(column)
-    return len(cells) > 2 and all(map(str.isdecimal, cells)) and all(int(b) == int(a) + 1 for a, b in pairwise(cells))
+def _by_name(table: Table) -> Roles:
+    header = table.header or ()
+    matches = {role: named(header, role) for role in ROLES}
+    titles = [column for column in named(header, "title") if simplified(header[column]) != "name"]
+    matches["item"] = matches["item"] or titles
+    called_time = matches["time"]
+    matches["time"] = [column for column in called_time if _may_hold_times(table, column)]
+    if called_time and not matches["time"]:
+        work.note(f"{table.name}: the column {table.label(called_time[0])} holds no dates, and was left out")
+    roles = Roles({role: columns[0] for role, columns in matches.items() if columns})
+    if roles.columns.keys() >= {"user", "item"}:
+        for role in ROLES[:3]:
+            _refuse_rivals(table, roles, role, matches[role])
+    return roles
 
 
-def _refuse_rivals(table: Table, roles: Roles, matches: dict[str, list[int]]) -> None:
-    for role in ROLES[:3]:
-        if len(rivals := matches[role]) > 1:
-            raise table.ambiguous(
-                f"the {role} could be {' or '.join(map(table.label, rivals))}. {WAY_OUT}",
-                {f"The {role} is {table.label(each)}": roles.option(**{role: each}) for each in rivals},
-            )
+def _may_hold_times(table: Table, column: int) -> bool:
+    """Not if there are only words, such as Weekend, or times of day."""
+    cells = [cell for cell in table.sample(column) if cell.lower() not in UNRATED]
+    return not cells or any(is_number(cell) or is_time(cell) or re.search(r"\d{4}", cell) for cell in cells)
 
 
-def _with_rating(table: Table, roles: Roles, numeric: list[int]) -> Roles:
-    """The header names a user and an item, but no rating."""
-    numeric = [column for column in numeric if not _mostly(is_time, table, column)]
-    if len(numeric) > 1:
-        choices = {f"The rating is {table.label(each)}": roles.option(rating=each) for each in numeric[:8]}
-        raise table.ambiguous(f"no column is called rating, and several hold numbers. {WAY_OUT}", choices)
-    return Roles(roles.columns | {"rating": numeric[0]}, assumed=True) if numeric else roles
+def _refuse_rivals(table: Table, roles: Roles, role: str, rivals: list[int]) -> None:
+    if len(rivals) > 1:
+        raise table.ambiguous(
+            f"the {role} could be {' or '.join(map(table.label, rivals))}. {WAY_OUT}",
+            {f"The {role} is {table.label(each)}": roles.option(**{role: each}) for each in rivals},
+        )
 
 
-def _by_position(table: Table, found: Roles, lacking: list[str], spare: list[int]) -> Roles:
+def _unclaimed(table: Table) -> list[int]:
+    """The columns that hold anything, less those whose names say what they are.
+
+    A column called `id`, or an index with no name, is a row number unless its cells repeat and it is needed.
+    """
+    filled = [column for column in range(len(table.columns)) if table.sample(column)]
+    if not (header := table.header):
+        return filled
+    roles = {column: None if simplified(header[column]) == "name" else role_of(header[column]) for column in filled}
+    free = [column for column in filled if roles[column] is None]
+    enough = sum(role in (None, "user", "item", "rating", "count") for role in roles.values()) >= 3
+    numbering = [column for column in filled if roles[column] == "row"]
+    return sorted(free + [c for c in numbering if not enough and _names_something(table, c)])
+
+
+def _names_something(table: Table, column: int) -> bool:
+    """Whether a column that is named like a row number holds names, or ids that repeat."""
+    is_nameless_text = not table.label(column).isidentifier() and not _mostly(is_number, table, column)
+    return is_nameless_text or pc.count_distinct(table.columns[column]).as_py() < len(table) - 1
+
+
+def _with_ids(table: Table, found: Roles, lacking: list[str], spare: list[int]) -> Roles | None:
+    """The roles, if the header leaves little doubt about the user or the item that it does not name."""
+    ids = [column for column in spare if table.header and is_id_name(table.header[column])]
+    if len(lacking) == 1:
+        _refuse_rivals(table, found, lacking[0], ids)
+    candidates = ids if len(ids) == len(lacking) else spare if "rating" in found.columns else []
+    if len(candidates) != len(lacking):
+        return None
+    return Roles(found.columns | dict(zip(lacking, candidates, strict=True)), assumed=len(lacking) > 1)
+
+
+def _with_rating(table: Table, roles: Roles, options: ReadOptions) -> Roles:
+    """The roles with the one column of numbers as the rating, unless its name or its values say that it is none."""
+    assert table.header
+    kinds = {
+        column: role_of(name)
+        for column, name in enumerate(table.header)
+        if column not in roles.columns.values() and not is_id_name(name)
+        if _mostly(is_number, table, column) and not _mostly(is_time, table, column)
+    }
+    numeric = [column for column, kind in kinds.items() if kind in (None, "count", "rank", "other")]
+    if not numeric:
+        return roles
+    counted = [column for column in numeric if kinds[column] == "count"]
+    if len(counted) == 1 and (options.counts or options.scale):
+        return Roles(roles.columns | {"rating": counted[0]})
+    if len(numeric) == 1 and _is_constant(table, numeric[0]):
+        return Roles(roles.columns | {"rating": numeric[0]}, assumed=True)
+    is_unknown = len(numeric) == 1 and kinds[numeric[0]] is None
+    if is_unknown and (options.counts or options.scale or _looks_like_ratings(table, numeric[0])):
+        return Roles(roles.columns | {"rating": numeric[0]}, assumed=True)
+    choices: Choices = {}
+    for column in sorted(numeric, key=lambda each: each not in counted)[:4]:
+        as_rating = {f"The rating is {table.label(column)}": roles.option(rating=column)}
+        as_count = {f"{table.label(column)} holds counts": roles.option(rating=column) | {"counts": True}}
+        choices |= as_count | as_rating if column in counted else as_rating | as_count
+    first = (counted or numeric)[0]
+    raise table.ambiguous(
+        f"no column is called rating, and {' or '.join(map(table.label, numeric[:8]))} may be something else. "
+        f'Give `counts=True` for counts, `columns="{roles.option(rating=first)["columns"]}"` if {table.label(first)} '
+        f'is the rating, or `columns="{roles.option()["columns"]}"` to do without',
+        choices | {"There is no rating": roles.option()},
+    )
+
+
+def _is_constant(table: Table, column: int) -> bool:
+    return len(set(table.sample(column))) == 1 and pc.count_distinct(table.columns[column]).as_py() == 1
+
+
+def _looks_like_ratings(table: Table, column: int) -> bool:
+    """Whether the numbers are small and, unlike counts, not mostly at their lowest."""
+    values = [as_number(cell) for cell in table.sample(column) if is_number(cell)]
+    is_binary = set(values) <= {-1, 0, 1}
+    return is_binary or (max(map(abs, values)) <= 10 and 2 * values.count(min(values)) <= len(values))
+
+
+def _by_position(table: Table, found: Roles, spare: list[int]) -> Roles:
     """The usual order is user, item, rating, time. Anything that speaks against it stops the reading."""
-    if len(found.columns) + len(spare) < 2:
+    if sum(bool(table.sample(column)) for column in range(len(table.columns))) < 2:
         raise InputError(
             f"{table.place(0)}: expected a user, an item and a rating, but found one column. "
-            "If there are more, name their separator with --sep"
+            "If there are more, name their separator with `sep=`"
         )
-    wanted = lacking + ["time"] * ("time" not in found.columns)
-    columns = found.columns | dict(zip(wanted, spare, strict=False))
+    lacking = [role for role in ROLES if role not in found.columns]
+    columns = found.columns | dict(zip(lacking, spare, strict=False))
     if not columns.keys() >= {"user", "item"}:
-        raise table.ambiguous(f"the user and item columns are not clear. {WAY_OUT}", WIDE)
-    if "time" in columns and not any(_mostly(test, table, columns["time"]) for test in (is_time, is_number)):
-        del columns["time"]
+        raise table.ambiguous(f"the user and item columns are not clear. {WAY_OUT}, or give `wide=True`", WIDE)
+    if "time" in lacking and "time" in columns:
+        is_serial = not table.header and _mostly(is_number, table, columns["time"])
+        if not (is_serial or _mostly(is_time, table, columns["time"])) or is_id_name(table.label(columns["time"])):
+            del columns["time"]
     if "rating" not in columns:
         return Roles(columns, assumed=True)
     pair = Roles({"user": columns["user"], "item": columns["item"]})
-    if _mostly(is_time, table, columns["rating"]) and len(spare) == len(lacking):
+    taken = len(set(lacking) - {"time"})
+    if "rating" in lacking and _mostly(is_time, table, columns["rating"]) and len(spare) == taken:
         return Roles(pair.columns | {"time": columns["rating"]}, assumed=True)
-    if (rivals := _other_readings(table, columns, spare, len(lacking))) is None:
-        return Roles(columns, assumed=True)
+    if (rivals := _other_readings(table, columns, spare, taken)) is None:
+        is_named_otherwise = "rating" in lacking and is_id_name(table.label(columns["rating"]))
+        return Roles(pair.columns if is_named_otherwise else columns, assumed=True)
     raise table.ambiguous(
         f"it is not clear which columns are the user, the item and the rating. {WAY_OUT}, "
-        "or give --wide if there is a row per person and a column per item",
+        "or give `wide=True` if there is a row per person and a column per item",
         rivals | {"User, item and rating, in that order": pair.option(rating=columns["rating"])},
     )
 
@@ -151,7 +243,8 @@ def _other_readings(table: Table, columns: dict[str, int], spare: list[int], tak
 
 def _likelier_rating(table: Table, column: int, than: int) -> bool:
     """Whether the column's numbers are as small as ratings are, while the other's are not."""
-    small = (
-        all(is_number(cell) and re.match(r"-?(\d|10)\b", cell) for cell in table.sample(c)) for c in (column, than)
-    )
-    return next(small) and not next(small) and len(set(table.sample(column))) > 1
+
+    def is_small(column: int) -> bool:
+        return all(is_number(cell) and abs(as_number(cell)) < 11 for cell in table.sample(column))
+
+    return is_small(column) and not is_small(than) and len(set(table.sample(column))) > 1

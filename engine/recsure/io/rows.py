@@ -10,8 +10,11 @@ import pyarrow as pa
 from recsure._runtime.arrays import Array
 from recsure._runtime.work import map_here
 from recsure.data.options import ReadOptions
+from recsure.data.scale import LARGEST
+from recsure.errors import InputError
 from recsure.io import cells
 from recsure.io.faults import Faults, quoted
+from recsure.io.labels import Labels, labels
 from recsure.io.roles import Roles
 from recsure.io.table import Table
 from recsure.io.times import times
@@ -39,8 +42,11 @@ class Rows:
 
 def checked_values(column: pa.ChunkedArray, options: ReadOptions, faults: Faults, noun: str = "rating") -> Array:
     values, bad = cells.numbers(column, options)
-    hint = "; if it means 'not rated', give it to --missing" if noun == "rating" else ""
+    hint = "; if it means 'not rated', give it to `missing=`" if noun == "rating" else ""
     faults.add(bad, lambda row: f"the {noun} {quoted(column, row)} is not a usable number{hint}")
+    if noun == "rating":
+        too_large = (values >= LARGEST) | (values <= -LARGEST)
+        faults.add(too_large, lambda row: f"the rating {quoted(column, row)} is past the limit of {LARGEST:g} in size")
     if options.counts:
         faults.add(values < 0, lambda row: f"the count {quoted(column, row)} is negative")
     elif scale := options.scale:
@@ -51,19 +57,32 @@ def checked_values(column: pa.ChunkedArray, options: ReadOptions, faults: Faults
 
 def checked_pairs(table: Table, columns: Mapping[str, int], faults: Faults) -> tuple[Rows, Array]:
     """The user and item of every row, and which rows are blank. Rows of a wrong width or with no id are faults."""
-    (user, no_user), (item, no_item) = map_here(cells.labels, [table.columns[columns[r]] for r in ("user", "item")])
-    blank = no_user & no_item
+    user, item = map_here(labels, [table.columns[columns[role]] for role in ("user", "item")])
+    blank = user.is_blank & item.is_blank
     for column in columns.values():
         if blank.any():
-            blank[blank] = cells.labels(table.columns[column].filter(blank))[1]
+            blank[blank] = labels(table.columns[column].filter(blank)).is_blank
     faults.add(*table.overflow())
     for role, column in columns.items():
         is_text = pa.types.is_string(table.columns[column].type)
         if is_text and table.columns[column].null_count and (role != "time" or table.header is None):
             faults.add(table.columns[column].is_null().to_numpy() & ~blank, f"the row ends before its {role}")
-    faults.add(no_item & ~blank, "the item is empty")
-    faults.add(no_user & ~blank, "the user is empty")
-    return Rows(user, item, np.ones(len(table))), blank
+    for role, found in (("item", item), ("user", user)):
+        faults.add(found.is_blank & ~blank, f"the {role} is empty")
+        refuse_rounded(table, columns[role], found)
+        if "stray_quotes" in table.facts:
+            is_open = cells.matches(found.ids.dictionary, '^"[^"]*$')[found.ids.indices.to_numpy()]
+            faults.add(is_open, f"a quote opens before the {role} and is never closed")
+    return Rows(user.ids, item.ids, np.ones(len(table))), blank
+
+
+def refuse_rounded(table: Table, column: int, found: Labels) -> None:
+    if found.is_rounded.any():
+        row = int(found.is_rounded.argmax())
+        raise InputError(
+            f"{table.place(row)}: the id {quoted(table.columns[column], row)} is a long number that was rounded, as a "
+            "spreadsheet or a column of floats does, so different ids may have merged. Export it again with ids as text"
+        )
 
 
 def long_rows(table: Table, roles: Roles, options: ReadOptions) -> Rows:
@@ -74,7 +93,7 @@ def long_rows(table: Table, roles: Roles, options: ReadOptions) -> Rows:
     if "time" in columns:
         time, bad = times(table, columns["time"], options)
         stamps = table.columns[columns["time"]]
-        faults.add(bad, lambda row: f"{quoted(stamps, row)} is not a time; --columns can leave the times out")
+        faults.add(bad, lambda row: f"{quoted(stamps, row)} is not a time; `columns=` can leave the times out")
         rows = replace(rows, time=time)
     described = ", ".join(f"{role}: {table.label(column)}" for role, column in columns.items())
     facts: dict[str, Any] = {"columns": described + " (assumed)" * roles.assumed} | faults.settle()

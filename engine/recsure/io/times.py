@@ -13,26 +13,29 @@ from recsure.io.cells import DATE, EPOCH_LIKE, NUMBER, UNRATED, as_array, distin
 from recsure.io.table import Table
 
 YEAR_LAST = r"^(?P<a>\d{1,2})(?P<mark>[-/. ])(?P<b>\d{1,2})(?:[-/.]|, )(?P<year>\d{4}|\d{2}\b),?"
-SHEET_1970 = 25569
+SHEET_1970 = 25569  # a spreadsheet counts days from 1900
+UNITS = (1e9, 1e6, 1e3, 1.0)  # to the second
+FARTHEST = 1e12  # seconds from 1970
 
 
 def times(table: Table, column: int, options: ReadOptions) -> tuple[Array, Array]:
     """Seconds since 1970, NaN where unknown; and which rows hold something that is no time."""
     if (values := plain_numbers(table.columns[column])) is not None:
-        return _seconds(values), np.zeros(len(values), bool)
+        seconds = _seconds(values)
+        return seconds, (seconds > FARTHEST) | (seconds < -FARTHEST)
     text, codes = distinct(table.columns[column])
-    seconds = _seconds(parsed(text))
+    seconds = _seconds(parsed(text).copy(), codes)
     is_blank = pc.is_in(pc.utf8_lower(text), pa.array(UNRATED))
     written = ~as_array(pc.or_(pc.match_substring_regex(text, NUMBER), is_blank))
     if written.any():
         seconds[written] = _dates(_year_first(text.filter(written), table, options))
-    return seconds[codes], (written & np.isnan(seconds))[codes]
+    return seconds[codes], ((written & np.isnan(seconds)) | (np.abs(seconds) > FARTHEST))[codes]
 
 
-def _seconds(values: Array) -> Array:
+def _seconds(values: Array, rows: Array | None = None) -> Array:
     """From seconds, milli-, micro- or nanoseconds, 20240131, or a spreadsheet's days.
 
-    Among real times, 0 means unknown.
+    Among real times, 0 means unknown. If the values are the distinct ones, `rows` says which each row holds.
     """
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=0)
     if 1900_01_01 <= low <= high <= 2100_12_31:
@@ -43,10 +46,23 @@ def _seconds(values: Array) -> Array:
             return _since_1970(days)
     if SHEET_1970 < low <= high < 60_000:
         return (values - SHEET_1970) * 86400
-    per_second = next((unit for unit in (1e9, 1e6, 1e3) if high > EPOCH_LIKE * unit), 1.0)
-    seconds = values / per_second
-    seconds[(values == 0) & (high > EPOCH_LIKE)] = np.nan
+    if high <= EPOCH_LIKE:
+        return values
+    values[values == 0] = np.nan
+    if _per_second(np.fmin.reduce(values)) == _per_second(high):
+        return values / _per_second(high)
+    # Units may be mixed. A value gets its own unit if that brings it near the typical time.
+    typical = np.nanquantile(values if rows is None else values[rows], 0.5, method="lower")
+    seconds, usual = values / _per_second(typical), typical / _per_second(typical)
+    for unit in UNITS:
+        fits = (values > unit * max(usual / 3, EPOCH_LIKE)) & (values < unit * usual * 3)
+        seconds[fits] = values[fits] / unit
     return seconds
+
+
+def _per_second(value: float) -> float:
+    """The unit in which the value is a time of our era."""
+    return next((unit for unit in UNITS if value > EPOCH_LIKE * unit), 1.0)
 
 
 def _year_first(text: pa.Array, table: Table, options: ReadOptions) -> pa.Array:
@@ -60,7 +76,7 @@ def _year_first(text: pa.Array, table: Table, options: ReadOptions) -> pa.Array:
         example = parts[int(np.argmax(a != b))].as_py()
         raise table.ambiguous(
             "in a date such as {a}{mark}{b}{mark}{year}, either number could be the day. ".format(**example)
-            + "Give --dates day-first or --dates month-first",
+            + 'Give `dates="day-first"` or `dates="month-first"`',
             {"The day comes first": {"dates": "day-first"}, "The month comes first": {"dates": "month-first"}},
         )
     text = pc.replace_substring_regex(text, YEAR_LAST, r"\4-\1-\3" if order == "month-first" else r"\4-\3-\1")

@@ -8,11 +8,12 @@ import pyarrow as pa
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
 from recsure.data.options import ReadOptions
+from recsure.data.scale import Scale
 from recsure.errors import InputError
-from recsure.io import cells
 from recsure.io.faults import Faults
+from recsure.io.labels import composed, labels
 from recsure.io.names import simplified
-from recsure.io.rows import Rows, checked_values
+from recsure.io.rows import Rows, checked_values, refuse_rounded
 from recsure.io.table import Table, as_strings
 from recsure.io.wide_layout import SUMMARIES, layout, stacked
 
@@ -23,7 +24,7 @@ def wide_rows(table: Table, options: ReadOptions) -> Rows:
     height, names = len(table), [(table.header[c] if table.header else "") or str(c + 1) for c in items]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"{table.name}: two columns are called {twice!r}. Rename one, or choose with --item-columns")
+        raise InputError(f"{table.name}: two columns are called {twice!r}. Rename one, or choose with `item_columns=`")
 
     def place(cell: int) -> str:
         return f"{table.place(cell % height)}, {table.label(items[cell // height])}"
@@ -44,7 +45,7 @@ def wide_rows(table: Table, options: ReadOptions) -> Rows:
     item, row = np.divmod(np.flatnonzero(~np.isnan(values) & ~faults.bad), height)
     if users is None:
         users = pa.array(np.cumsum(rated)).cast(pa.string()).dictionary_encode()
-    item_ids = pa.DictionaryArray.from_arrays(item.astype(np.int32), names)
+    item_ids = pa.DictionaryArray.from_arrays(item.astype(np.int32), composed(pa.array(names)))
     return Rows(users.take(row), item_ids, grid[item, row], None, row, facts)
 
 
@@ -60,14 +61,15 @@ def _without_summary_rows(table: Table) -> Table:
 
 def _ids(table: Table, who: int, items: list[int], rated: Array, options: ReadOptions) -> pa.DictionaryArray | None:
     """The id column's labels. If they repeat it is no id column, and `item_columns` may say to go on without it."""
-    users, blank = cells.labels(table.columns[who])
+    users, blank, _ = found = labels(table.columns[who])
+    refuse_rounded(table, who, found)
     faulty = (users.cast(pa.string()).to_pandas().where(rated).duplicated().to_numpy() | blank) & rated
     if not faulty.any() or options.item_columns:
         return None if faulty.any() else users
     row, span = int(faulty.argmax()), f"{items[0] + 1}-{items[-1] + 1}"
     raise table.ambiguous(
         f"{table.label(who)} {'is empty' if blank[row] else f'repeats {users[row].as_py()!r}'}, so it holds no ids. "
-        f"Give --item-columns {span} to number the people by row",
+        f'Give `item_columns="{span}"` to number the people by row',
         {"Number the people by row": {"item_columns": span}},
         row,
     )
@@ -85,10 +87,10 @@ def _refuse_mixed_scales(table: Table, items: list[int], grid: Array) -> None:
             if cut >= 3 and beyond > 0.05 and (1 - beyond) ** inside < 1e-4:
                 groups = sorted(sorted(items[c] + 1 for c in part) for part in (order[:cut], order[cut:]))
                 spans = [f"{group[0]}-{group[-1]}" for group in groups]
-                whole = f"{lows[-1]:g}:{highs[-1]:g}"
+                whole = str(Scale(float(lows[-1]), float(highs[-1])))
                 raise table.ambiguous(
                     f"columns {spans[0]} and {spans[1]} have different ranges, so some may not be ratings. "
-                    f"Name the items with --item-columns (such as {spans[0]}), or give --scale {whole} to keep all",
+                    f'Name the items, as with `item_columns="{spans[0]}"`, or give `scale="{whole}"` to keep all',
                     {f"The items are columns {span}": {"item_columns": span} for span in spans}
                     | {"All of them are items": {"scale": whole}},
                 )

@@ -33,13 +33,15 @@ def layout(table: Table, options: ReadOptions) -> tuple[int | None, list[int]]:
     may_fill_later = len(table) > len(table.head)
     items = [c for c in usable if c not in wordy and (samples[c] or header[c] or may_fill_later)]
     if not items:
-        raise InputError(f"{table.name} has no column of ratings to read as a wide sheet. Check --sep, or drop --wide")
+        raise InputError(
+            f"{table.name} has no column of ratings to read as a wide sheet. Check `sep=`, or drop `wide=`"
+        )
     leading = [c for c in [*called_so, *sorted(wordy)] if c <= items[0]]
     who = next(iter([c for c in called_so if c in users] + leading), None)
     if who is None and len(items) > 1 and (counts_up(table, items[0]) or _stands_apart(table, items, options)):
         who = items[0]
     if items == [who]:
-        raise InputError(f"{table.name} has no column of ratings beside {table.label(items[0])}. Drop --wide")
+        raise InputError(f"{table.name} has no column of ratings beside {table.label(items[0])}. Drop `wide=`")
     return who, [c for c in items if c != who]
 
 
@@ -52,7 +54,7 @@ def _is_bookkeeping(name: str, sample: list[str]) -> bool:
 def _given_items(table: Table, spans: tuple[str, ...]) -> list[int]:
     ends, width = [(int(span.split("-")[0]), int(span.split("-")[-1])) for span in spans], len(table.columns)
     if max(last for _, last in ends) > width:
-        raise InputError(f"--item-columns {','.join(spans)} goes past the {width} columns of {table.name}")
+        raise InputError(f'`item_columns="{",".join(spans)}"` goes past the {width} columns of {table.name}')
     return sorted({c for first, last in ends for c in range(first - 1, last)})
 
 
