@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import json
-import zipfile
 from datetime import UTC, datetime
 
 import pandas as pd
@@ -13,6 +12,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import recsure
+from rating_files import triples, zipped
 from recsure.reporting import files, formats
 
 ROWS = [("007", "034545104X", 4.5), ("7", "Amélie", 1.0), ("7", "x", 3.0), ("NA", "034545104X", 2.0), ("NA", "x", 5.0)]
@@ -23,20 +23,9 @@ def lines(template="{},{},{}", header="user,item,rating", end="\n"):
     return end.join([*filter(None, [header]), *(template.format(*row) for row in ROWS)]) + end
 
 
-def zipped(files):
-    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
-
-
 def workbook(**options):
     FRAME.to_excel(data := io.BytesIO(), **options)
     return data.getvalue()
-
-
-def triples(ratings):
-    return list(ratings.to_frame()[["user", "item", "rating"]].itertuples(index=False, name=None))
 
 
 FORMS = {

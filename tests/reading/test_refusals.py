@@ -36,7 +36,6 @@ BAD = {
     "prose": ("hello\nworld\n", "line 1.*one column"),
     "a word": (HEADER + "a,x,1\n\na,y,five\n", "line 4: the rating 'five'"),
     "a word on the first line": ("a,x,five\na,y,1\nb,x,2\n", "line 1: the rating 'five'"),
-    "nan": (HEADER + "a,x,1\na,y,nan\n", "line 3: the rating 'nan'"),
     "inf": (HEADER + "a,x,1\na,y,-inf\n", "line 3: the rating '-inf'"),
     "huge": (HEADER + "a,x,1\na,y,1e300\n", "line 3: the rating '1e300'"),
     "after a title and a quoted line break": ('Title\nuser,item,rating,note\na,x,1,"b\nc"\na,y,?,\n', "line 5"),
@@ -53,6 +52,7 @@ BAD = {
     "truncated Parquet": (random_frame().to_parquet()[:-40], "truncated"),
     "a long line": ("a" * (limits.LINE_BYTES + 1), "longer than the limit of 16 MiB"),
     "a long later line": (STARS + "a" * (3 * limits.LINE_BYTES), "longer than the limit of 16 MiB"),
+    "a line just past the limit": (STARS + "a,x," + "1" * 17 * 2**20 + "\n" + STARS, "longer than the limit of 16"),
     "too many columns": ("1," * limits.COLUMNS + "1\n", "the limit is 100,000"),
 }
 
@@ -70,29 +70,29 @@ def test_bombs(pack, write):
 
 
 AMBIGUOUS = {
-    "a stray value": (STARS + "a,x,55\n", "line 3.*55.*--missing 55"),
-    "a stray value among few": (HEADER + "a,x,1\na,y,5\nb,x,3\nb,y,55\n", "line 5.*--missing 55"),
-    "a near stray": (random_frame(users=400).to_csv(index=False) + "a,x,6\n", "--missing 6"),
-    "99": (STARS + "".join(f"a,{n},99\n" for n in range(900)), "--missing 99"),
-    "minus one": (STARS + "".join(f"a,{n},-1\n" for n in range(90)), "--missing -1"),
-    "zeros": (STARS + "".join(f"a,{n},0\n" for n in range(500)), "--missing 0"),
-    "counts": (HEADER + "".join(f"a,{n},{1 + 9000 // n**2}\n" for n in range(1, 99)), "--counts"),
-    "two ratings": ("user,item,rating,score\na,x,1,2\nb,x,3,1\n", "rating or score.*--columns"),
-    "two unnamed numbers": ("user,item,plot,acting\na,x,1,2\nb,x,3,1\n", "--columns"),
-    "the time before the rating": ("1,2,978300760,5\n1,3,978300761,3\n", "--columns"),
-    "an index and no header": (random_frame().to_csv(header=False), "--columns"),
-    "day or month": ("user,item,rating,date\na,x,1,01/02/2024\na,y,2,02/01/2024\n", "--dates"),
-    "a wide sheet": (sheet(RANDOM.integers(1, 6, (30, 8))), "--wide"),
-    "a narrow wide sheet": ("name,Alien,Heat\nann,5,1\nbo,2,3\ncy,4,4\n", "--wide"),
+    "a stray value": (STARS + "a,x,55\n", "line 3.*55.*missing=.55"),
+    "a stray value among few": (HEADER + "a,x,1\na,y,5\nb,x,3\nb,y,55\n", "line 5.*missing=.55"),
+    "a near stray": (random_frame(users=400).to_csv(index=False) + "a,x,6\n", "missing=.6"),
+    "99": (STARS + "".join(f"a,{n},99\n" for n in range(900)), "missing=.99"),
+    "minus one": (STARS + "".join(f"a,{n},-1\n" for n in range(90)), "missing=.-1"),
+    "zeros": (STARS + "".join(f"a,{n},0\n" for n in range(500)), "missing=.0"),
+    "counts": (HEADER + "".join(f"a,{n},{1 + 9000 // n**2}\n" for n in range(1, 99)), "`counts="),
+    "two ratings": ("user,item,rating,score\na,x,1,2\nb,x,3,1\n", "rating or score.*`columns="),
+    "two unnamed numbers": ("user,item,plot,acting\na,x,1,2\nb,x,3,1\n", "`columns="),
+    "the time before the rating": ("1,2,978300760,5\n1,3,978300761,3\n", "`columns="),
+    "an index and no header": (random_frame().to_csv(header=False), "`columns="),
+    "day or month": ("user,item,rating,date\na,x,1,01/02/2024\na,y,2,02/01/2024\n", "`dates="),
+    "a wide sheet": (sheet(RANDOM.integers(1, 6, (30, 8))), "`wide="),
+    "a narrow wide sheet": ("name,Alien,Heat\nann,5,1\nbo,2,3\ncy,4,4\n", "`wide="),
 }
 WIDE = {
     "a count column": (
         sheet(RANDOM.integers(10, 15, (30, 1)), RANDOM.integers(1, 6, (30, 8))),
-        "repeats.*--item-columns 2-9",
+        "repeats.*item_columns=.2-9",
     ),
     "a questionnaire": (
         sheet(RANDOM.integers(0, 5, (60, 12)), RANDOM.integers(1, 6, (60, 5))),
-        "1-12 and 13-17.*--item-columns",
+        "1-12 and 13-17.*item_columns=",
     ),
     "an age column": (sheet(RANDOM.integers(1, 6, (30, 8)), RANDOM.integers(18, 70, (30, 1))), "1-8 and 9-9"),
 }
@@ -115,7 +115,7 @@ def test_a_few_real_zeros_are_ratings(write):
 def test_the_scale_is_enforced_and_bad_rows_can_be_counted(write, notes):
     path = write(HEADER + "a,x,1\na,y,7\nb,x,oops\nb,y,\nc\nc,x,2\n")
     with pytest.raises(
-        recsure.InputError, match=r"line 3: the rating '7' lies outside the scale 1:5 \(2 more.*--skip-bad-rows"
+        recsure.InputError, match=r"line 3: the rating '7' lies outside the scale 1:5 \(2 more.*skip_bad_rows=True"
     ):
         recsure.load(path, scale="1:5")
     ratings = recsure.load(path, scale="1:5", skip_bad_rows=True)

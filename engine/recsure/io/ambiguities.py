@@ -26,7 +26,8 @@ def refuse_doubtful(table: Table, rows: Rows, known: Array) -> None:
     whole = Scale(float(values[0]), float(values[-1]))
     as_is = {f"They are real ratings, on {whole}": {"scale": str(whole)}}
     steps = _in_steps(values, counts)
-    is_stray = _far_out(steps, counts) | _stand_ins(steps, counts)
+    is_stray = _far_out(steps, counts)
+    is_stray[~is_stray] = _stand_ins(steps[~is_stray], counts[~is_stray])
     if _has_long_tail(steps[~is_stray], counts[~is_stray]) or (_falls_off(counts) and _has_long_tail(steps, counts)):
         raise table.ambiguous(
             f"the values run from {values[0]:g} to {values[-1]:g} with a long tail, like play counts or hours. Give "
@@ -74,8 +75,9 @@ def _in_steps(values: Array, counts: Array) -> Array:
 def _has_long_tail(steps: Array, counts: Array) -> bool:
     """Whether there are many values, most of them far below the greatest."""
     median = steps[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
-    many = len(steps) > 12 or (len(steps) > 3 and steps[-1] > 100)
-    return bool(many and steps[0] >= 0 and median - steps[0] < steps[-1] / 5)
+    span = steps[-1] - steps[0]
+    many = len(steps) > 12 or (len(steps) > 3 and span >= 100)
+    return bool(many and steps[0] >= 0 and median - steps[0] < span / 5)
 
 
 def _falls_off(counts: Array) -> bool:
@@ -94,7 +96,7 @@ def _far_out(steps: Array, counts: Array) -> Array:
 def _beyond_gap(steps: Array, counts: Array) -> Array:
     """Which of the rising values follow such a gap. They must be rare, or else few, as a stand-in such as 99 is."""
     kept = np.arange(1, len(steps))  # how many values lie before each gap
-    is_wide = np.diff(steps) > (steps[:-1] - steps[0]) * np.where(kept >= 4, 1, 5)
+    is_wide = np.diff(steps) > (steps[:-1] - steps[0]) * np.where(kept >= 4, 1, 4)
     are_few = kept >= max(len(steps) - 3, len(steps) / 2)
     are_rare = np.cumsum(counts)[:-1] >= 0.9 * counts.sum()
     return np.append(False, np.logical_or.accumulate(is_wide & (kept >= 2) & (are_few | are_rare)))
@@ -102,10 +104,12 @@ def _beyond_gap(steps: Array, counts: Array) -> Array:
 
 def _stand_ins(steps: Array, counts: Array) -> Array:
     """Marks the lowest value if it is a lone −1, or a heap of zeros."""
+    marks = np.zeros(len(steps), bool)
+    if len(steps) < 3:
+        return marks
     is_deliberate = counts[0] > 1 or steps[0] % 1 == 0
     is_lone_negative = steps[0] < 0 <= steps[1] and -3 * steps[0] <= steps[-1] and is_deliberate
     is_heap = counts[0] > max(counts.sum() / 3, 4 * counts[1], 1.5 * counts[1:].max(), 12)
-    marks = np.zeros(len(steps), bool)
     marks[0] = is_lone_negative or (steps[0] == 0 and len(steps) > 3 and is_heap)
     return marks
 
@@ -127,7 +131,8 @@ def _just_outside(steps: Array, counts: Array) -> Array:
     is_balanced = low < 0 and -low >= high
     top = -low if is_balanced else next(each for each in USUAL_TOPS if each >= high)
     bottom = min(low, -top) if low <= 0 else 0
-    return _past(top, steps, counts) | _past(-bottom, -steps[::-1], counts[::-1])[::-1]
+    is_off_grid = (steps % 1 != 0) & (np.count_nonzero(steps % 1) == 1) & ((steps < low) | (steps > high))
+    return is_off_grid | _past(top, steps, counts) | _past(-bottom, -steps[::-1], counts[::-1])[::-1]
 
 
 def _past(end: float, steps: Array, counts: Array) -> Array:

@@ -55,7 +55,7 @@ def read_delimited(name: str, data: bytes, separator: str | None, needed: int, f
     if re.search(rb"'[=+\-@]", data):  # the apostrophe that keeps =1+1 from being a formula
         unescaped = [pc.replace_substring_regex(column, r"^'('*[=+\-@])", r"\1") for column in table.columns]
         table = replace(table, columns=unescaped)
-    return _without_comments(table) if b"#" in data or b"%" in data else table
+    return _without_comments(table) if b"#" in data or b"%" in data or b"//" in data else table
 
 
 def _first_lines(data: bytes) -> list[str]:
@@ -110,7 +110,9 @@ def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool) -> 
         if by_blanks and len(words := line.split()) == width:
             return words
         cells = next(csv.reader([line], delimiter=separator, quoting=quoting), [])
-        return ["#"] if line.startswith(("#", "%")) and len(cells) == 1 else cells  # a comment, however it goes on
+        return (
+            ["#"] if line.lstrip().startswith(("#", "%", "//")) and len(cells) == 1 else cells
+        )  # a comment, however it goes on
 
     return _with_ragged_rows(name, columns, {row: cells_of(line) for row, line in ragged.items()}, separator)
 
@@ -139,6 +141,8 @@ def _refuse_open_quote(table: Table, data: bytes) -> None:
 def _without_comments(table: Table) -> Table:
     first = table.columns[0]
     marks = pc.or_(pc.starts_with(first, "#"), pc.starts_with(first, "%")).fill_null(False).to_numpy().copy()
-    marks[marks] = pc.match_substring_regex(first.filter(marks), COMMENT).to_numpy()
+    others = [cell for cell in table.sample(0)[1:] if cell[0] not in "#%"]
+    if 2 * len(others) <= len(table.head) or not all(map(str.isdecimal, others)):  # among numbers, no id has the mark
+        marks[marks] = pc.match_substring_regex(first.filter(marks), COMMENT).to_numpy()
     marks[:1] &= not any(table.head[0][1:])  # a header may call its first column #
     return table.without(marks, "comment_lines")

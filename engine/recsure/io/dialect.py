@@ -3,7 +3,6 @@
 import csv
 import re
 from collections import Counter
-from itertools import pairwise
 
 from recsure.data.options import SEPARATOR_NAMES
 from recsure.io import limits
@@ -71,7 +70,7 @@ def has_row_names(lines: list[str], rows: Rows, separator: str) -> bool:
     names = [row[0] for row in rows[1:]]
     if lines[0].startswith('"') and lines[1].startswith('"'):
         return len(set(names)) == len(names)
-    is_numbered = all(map(str.isdecimal, names)) and all(int(a) < int(b) for a, b in pairwise(names))
+    is_numbered = all(map(str.isdecimal, names)) and len(set(names)) == len(names)
     return is_numbered and is_header(rows[0]) and (separator != "," or len(rows) > 20)  # 3,5 may be one number
 
 

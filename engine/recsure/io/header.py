@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsure.data.options import ReadOptions
+from recsure.errors import InputError
 from recsure.io.cells import as_number, is_number, is_time, is_unrated
 from recsure.io.names import is_header, role_of
 from recsure.io.table import Table
@@ -31,20 +32,28 @@ def with_header(table: Table, options: ReadOptions) -> Table:
     table = replace(table, facts={**table.facts, **({"title_lines": above} if above else {})})
     if header is None:
         return table.after(start)
-    return _without_repeated_header(replace(table.after(start + 1), header=rows[start]), table.columns[1][start])
+    as_written = [column[start].as_py() for column in table.columns]
+    return _without_repeated_header(replace(table.after(start + 1), header=rows[start]), as_written)
 
 
-def _without_repeated_header(table: Table, second_cell: pa.Scalar) -> Table:
+def _without_repeated_header(table: Table, as_written: list[str | None]) -> Table:
     """Files that were joined each bring their header. The first cell may then begin with a byte order mark."""
     assert table.header
-    if not pc.any(same := pc.equal(table.columns[1], second_cell)).as_py():
+    names = pa.array(list(filter(None, as_written)), pa.string())
+    if not pc.any(is_name := pc.is_in(table.columns[1], names)).as_py():
         return table
-    marks = same.fill_null(False).to_numpy().copy()
+    marks = is_name.to_numpy().copy()
+    is_same = marks.copy()
     for column, name in zip(table.columns, table.header, strict=True):
-        if marks.any():
-            cells = pc.utf8_trim(column.filter(marks).fill_null(""), ' \t"\ufeff')
-            marks[marks] = pc.equal(cells, name).to_numpy()
-    return table.without(marks, "repeated_headers")
+        cells = pc.utf8_trim(column.filter(marks).fill_null(""), ' \t"\ufeff')
+        is_same[marks] &= pc.equal(cells, name).to_numpy()
+        marks[marks] = pc.is_in(cells, pa.array(table.header)).to_numpy()
+    if (is_other := marks & ~is_same).any() and is_header(table.header):
+        raise InputError(
+            f"{table.place(int(is_other.argmax()))}: the header comes again, with its columns in another order. "
+            "Give the parts one order before joining them"
+        )
+    return table.without(is_same, "repeated_headers")
 
 
 def _is_header_row(rows: list[list[str]], number: int, filled: list[int], options: ReadOptions) -> bool:

@@ -15,6 +15,7 @@ from recsure.io.table import exact_limit
 
 SCIENTIFIC = r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]{1,3}$"
 SHEET_SHORTENS = 1e11  # from here on, a spreadsheet shows a number as 1.23457E+11
+SHEET_DIGITS = 15  # and it rounds away any more digits than these
 INVISIBLE = "\ufeff\u200b"  # a byte order mark, and a space of no width
 
 
@@ -32,6 +33,7 @@ def labels(column: pa.ChunkedArray) -> Labels:
         is_rounded = np.abs(as_array(cells.cast(pa.float64()))) >= exact_limit(cells.type)
     elif not pc.all(pc.ascii_is_decimal(text)).as_py():
         text, is_rounded = _whole_numbers(composed(text))
+    is_rounded |= _filled_with_zeros(text)
 
     def by_row(marks: Array) -> Array:
         return marks[codes] if marks.any() else np.zeros(len(codes), bool)
@@ -62,6 +64,14 @@ def _whole_numbers(text: pa.Array) -> tuple[pa.Array, Array]:
     if matches(text.filter(~is_scientific), "^[0-9]*$").all() and all(value == int(value) for value in values):
         text = pc.replace_with_mask(text, pa.array(is_scientific), pa.array([str(int(value)) for value in values]))
     return text, is_rounded
+
+
+def _filled_with_zeros(text: pa.Array) -> Array:
+    """Marks the long numbers if all have only zeros after the digits that a spreadsheet keeps."""
+    is_long = as_array(pc.and_(pc.greater(pc.binary_length(text), SHEET_DIGITS), pc.ascii_is_decimal(text)))
+    kept, lost = (pc.utf8_slice_codeunits(text.filter(is_long), *span) for span in ((0, SHEET_DIGITS), (SHEET_DIGITS,)))
+    is_no_chance = (pc.sum(pc.binary_length(lost)).as_py() or 0) >= 6 and matches(kept, "[1-9]$").any()
+    return is_long & (is_no_chance and matches(lost, "^0+$").all())
 
 
 def note_lookalikes(name: str, ids: Ids) -> None:

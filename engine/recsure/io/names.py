@@ -15,7 +15,11 @@ _RECORD = "(row|record|rating|review|entry|line|event|interaction)"
 # The first match decides. The roles from "count" on name what must not be taken for a rating, or for an id.
 SPELLINGS = {
     "user": (f"{_PERSON}{_ID}?|id{_PERSON}|uid", f"{_PERSON}name", f"{_OTHER_PERSON}{_ID}"),
-    "item": (f"{_THING}{_ID}|id{_THING}|items?|iid|isbn(10|13)?|asin|sku", f"{_THING}|parentasin", _OTHER_THING + _ID),
+    "item": (
+        f"{_THING}{_ID}|id{_THING}|items?|iid|isbn(10|13)?|asin|sku|stockcode",
+        f"{_THING}|parentasin",
+        _OTHER_THING + _ID,
+    ),
     "rating": (
         f"({_THING}|user|review|star|your|my)?{_GRADE}(value|given)?",
         f"weight|rate|grade|value|(?!.*(avg|average|mean|num|total|count|imdb)).+{_GRADE}",

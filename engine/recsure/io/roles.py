@@ -125,16 +125,26 @@ def _unclaimed(table: Table) -> list[int]:
     if not (header := table.header):
         return filled
     roles = {column: None if simplified(header[column]) == "name" else role_of(header[column]) for column in filled}
+    if {"user", "item", "rating"} & set(roles.values()):
+        roles |= {c: "row" for c in filled if roles[c] is None and _numbers_rows(table, c)}
     free = [column for column in filled if roles[column] is None]
     enough = sum(role in (None, "user", "item", "rating", "count") for role in roles.values()) >= 3
     numbering = [column for column in filled if roles[column] == "row"]
     return sorted(free + [c for c in numbering if not enough and _names_something(table, c)])
 
 
+def _numbers_rows(table: Table, column: int) -> bool:
+    return len(table) > 20 and counts_up(table, column) and not _repeats(table, column)
+
+
 def _names_something(table: Table, column: int) -> bool:
     """Whether a column that is named like a row number holds names, or ids that repeat."""
     is_nameless_text = not table.label(column).isidentifier() and not _mostly(is_number, table, column)
-    return is_nameless_text or pc.count_distinct(table.columns[column]).as_py() < len(table) - 1
+    return is_nameless_text or _repeats(table, column)
+
+
+def _repeats(table: Table, column: int) -> bool:
+    return bool(pc.count_distinct(table.columns[column]).as_py() < len(table) - 1)
 
 
 def _with_ids(table: Table, found: Roles, lacking: list[str], spare: list[int]) -> Roles | None:
@@ -206,6 +216,7 @@ def _by_position(table: Table, found: Roles, spare: list[int]) -> Roles:
         raise table.ambiguous(f"the user and item columns are not clear. {WAY_OUT}, or give `wide=True`", WIDE)
     if "time" in lacking and "time" in columns:
         is_serial = not table.header and _mostly(is_number, table, columns["time"])
+        is_serial &= len(table) <= 20 or not _is_small(table, columns["time"])  # or else it is a second rating
         if not (is_serial or _mostly(is_time, table, columns["time"])) or is_id_name(table.label(columns["time"])):
             del columns["time"]
     if "rating" not in columns:
@@ -215,8 +226,10 @@ def _by_position(table: Table, found: Roles, spare: list[int]) -> Roles:
     if "rating" in lacking and _mostly(is_time, table, columns["rating"]) and len(spare) == taken:
         return Roles(pair.columns | {"time": columns["rating"]}, assumed=True)
     if (rivals := _other_readings(table, columns, spare, taken)) is None:
-        is_named_otherwise = "rating" in lacking and is_id_name(table.label(columns["rating"]))
-        return Roles(pair.columns if is_named_otherwise else columns, assumed=True)
+        is_no_rating = is_id_name(table.label(columns["rating"])) or not _mostly(is_number, table, columns["rating"])
+        if table.header and "rating" in lacking and is_no_rating:
+            del columns["rating"]
+        return Roles(columns, assumed=True)
     raise table.ambiguous(
         f"it is not clear which columns are the user, the item and the rating. {WAY_OUT}, "
         "or give `wide=True` if there is a row per person and a column per item",
@@ -237,14 +250,15 @@ def _other_readings(table: Table, columns: dict[str, int], spare: list[int], tak
         shifted = ",".join(str(column + 1) for column in spare[1:5])
         return WIDE | {"The first column only numbers the rows": {"columns": shifted}}
     is_sheet = table.header is not None and len(set(users)) == len(users) > 2 and _mostly(is_number, table, item)
+    is_sheet |= user > 0 and counts_up(table, 0) and all(_is_small(table, each) for each in (user, item, rating))
     is_doubtful = is_sheet or len(numeric) > 1 or (is_unexplained and _likelier_rating(table, numeric[0], rating))
     return WIDE if is_doubtful else None
 
 
 def _likelier_rating(table: Table, column: int, than: int) -> bool:
     """Whether the column's numbers are as small as ratings are, while the other's are not."""
+    return _is_small(table, column) and not _is_small(table, than) and len(set(table.sample(column))) > 1
 
-    def is_small(column: int) -> bool:
-        return all(is_number(cell) and abs(as_number(cell)) < 11 for cell in table.sample(column))
 
-    return is_small(column) and not is_small(than) and len(set(table.sample(column))) > 1
+def _is_small(table: Table, column: int) -> bool:
+    return all(is_number(cell) and abs(as_number(cell)) < 11 for cell in table.sample(column))

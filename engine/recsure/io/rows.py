@@ -15,7 +15,7 @@ from recsure.errors import InputError
 from recsure.io import cells
 from recsure.io.faults import Faults, quoted
 from recsure.io.labels import Labels, labels
-from recsure.io.roles import Roles
+from recsure.io.roles import ROLES, Roles
 from recsure.io.table import Table
 from recsure.io.times import times
 
@@ -95,7 +95,7 @@ def long_rows(table: Table, roles: Roles, options: ReadOptions) -> Rows:
         stamps = table.columns[columns["time"]]
         faults.add(bad, lambda row: f"{quoted(stamps, row)} is not a time; `columns=` can leave the times out")
         rows = replace(rows, time=time)
-    described = ", ".join(f"{role}: {table.label(column)}" for role, column in columns.items())
+    described = ", ".join(f"{role}: {table.label(columns[role])}" for role in ROLES if role in columns)
     facts: dict[str, Any] = {"columns": described + " (assumed)" * roles.assumed} | faults.settle()
     unrated = np.isnan(rows.value) & ~blank & ~faults.bad
     facts |= {"unrated": int(unrated.sum())} if unrated.any() else {}

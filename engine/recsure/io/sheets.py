@@ -14,13 +14,13 @@ from recsure._runtime.machine import require_memory
 from recsure.data.ids import as_text
 from recsure.errors import AmbiguousInputError, InputError
 from recsure.io import limits
+from recsure.io.labels import SHEET_DIGITS
 from recsure.io.names import is_header, named
 from recsure.io.source import Source
 from recsure.io.table import HEAD_ROWS, Table
 from recsure.io.typed import frame_table
 
 BYTES_PER_CELL = 50  # as a Python object
-SHEET_DIGITS = 15  # a spreadsheet rounds away any more
 
 
 def read_workbook(source: Source, data: bytes) -> Table:
