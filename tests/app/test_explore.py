@@ -179,6 +179,8 @@ async def test_export_asks_before_overwriting_and_spares_the_input(write, tmp_pa
         assert Path("users.csv").read_text() == "mine"
         await app.press("e", "enter", "down", "enter")
         assert list(pd.read_csv("users.csv").user) == ["'=a", "b"]
+        await app.type("eusers.parquet", "enter")
+        assert list(pd.read_parquet("users.parquet").user) == ["=a", "b"]
         await app.type("es.svg", "enter")
         assert "Neighbours" in Path("s.svg").read_text()
 

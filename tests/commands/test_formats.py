@@ -191,3 +191,33 @@ def test_several_files_are_written_all_or_none(tmp_path):
     assert {path: path.read_text() for path in tmp_path.glob("new/*/*")} == dict.fromkeys(tables, "a\n1\n")
     with pytest.raises(recsure.InputError, match="exists already"):
         files.report_all(tables)
+
+
+@pytest.mark.parametrize("show", ["c, a", ["c", "a", "c"]])
+def test_show_picks_columns_in_its_order(show, tmp_path):
+    frame = pd.DataFrame({"a": [1, 2], "b": [3, 4], "c": [5, 6]})
+    recsure.report([frame[:1], frame[1:]], tmp_path / "x.csv", show=show)
+    assert (tmp_path / "x.csv").read_text() == "c,a\n5,1\n6,2\n"
+
+
+@pytest.mark.parametrize("format", formats.FORMATS)
+@pytest.mark.parametrize("show, fault", [("a,z", "the unknown column 'z'"), (",", "no column")])
+def test_an_unknown_column_is_an_error_that_lists_the_columns(format, show, fault, tmp_path):
+    with pytest.raises(recsure.InputError, match=f"names {fault}. The columns are a, b$"):
+        recsure.report(pd.DataFrame({"a": [1], "b": [2]}), tmp_path / "x", format, show)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "line, show",
+    [
+        ("sample:paper", "value,fact"),
+        ("compare sample:paper -r pop", "recall,recommender"),
+        ("recommend sample:paper --all", "item,user"),
+    ],
+)
+def test_show_puts_a_plain_table_in_place_of_a_commands_layout(line, show, cli):
+    header, *rows = cli(line, "--show", show).out.splitlines()
+    assert (header.split(), len(rows)) == (show.split(","), len(cli(line, "--format", "csv").rows))
+    wrong = cli(line, "--show", "nothing")
+    assert (wrong.status, wrong.out, "--show names the unknown column" in wrong.err) == (2, "", True)

@@ -10,22 +10,26 @@ from typing import TextIO
 lazy from pandas import DataFrame
 
 from recsure._runtime.drafts import draft_in, undone_on_failure
+from recsure._runtime.drafts import undo_unfinished as undo_unfinished
 from recsure.errors import InputError
 from recsure.reporting import formats
 
 type Table = DataFrame | Iterable[DataFrame]
 
 
-def report(table: Table, path: str | os.PathLike[str], format: str | None = None) -> None:
+def report(
+    table: Table, path: str | os.PathLike[str], format: str | None = None, show: formats.Names | None = None
+) -> None:
     """Write a table, or its parts as they come, to a file. The file is replaced only once it is complete.
 
-    The format follows the name's ending, unless it is given: one of `formats.FORMATS`.
+    The format follows the name's ending, unless it is given: one of `formats.FORMATS`. `show` names the columns to
+    write, in their order.
     """
     path = Path(path).expanduser()
     format = formats.choose(path, format)
     check_target(path)
     with replacing(path) as out:
-        formats.write([table] if isinstance(table, DataFrame) else table, format, out)
+        formats.write([table] if isinstance(table, DataFrame) else table, format, out, show)
 
 
 def report_all(tables: Mapping[Path, Callable[[], Table]]) -> None:

@@ -16,6 +16,8 @@ from recsure.reporting.lines import aligned as aligned
 
 ROWS_AT_ONCE = 100_000
 
+type Names = str | Iterable[str]  # of columns: ["a", "b"] or "a,b"
+
 
 class Format(NamedTuple):
     """`write` takes the parts of one table and a stream, which is of bytes if `is_binary`, and else of text."""
@@ -42,6 +44,7 @@ FORMATS = {
     "xlsx": Format((".xlsx",), binary.xlsx, is_binary=True),
 }
 TEXT_FORMATS = [name for name, format in FORMATS.items() if not format.is_binary]
+USUAL_ENDINGS = ", ".join(format.endings[0] for format in FORMATS.values())
 ENDINGS = {ending: name for name, format in FORMATS.items() for ending in format.endings}
 
 # Endings from which another program would expect a format. Those that are in ENDINGS as well can be written.
@@ -64,8 +67,9 @@ def choose(path: Path | None, format: str | None = None) -> str:
     ending = path.suffix.lower() if path else ""
     promised = ENDINGS.get(ending)
     if promised is None and any(ending[1:] in kind.split() for kind in _PROMISING.values()):
-        usual = ", ".join(each.endings[0] for each in FORMATS.values())
-        raise InputError(f"cannot write {path}: recsure writes no {ending} files. End the name in one of {usual}")
+        raise InputError(
+            f"cannot write {path}: recsure writes no {ending} files. End the name in one of {USUAL_ENDINGS}"
+        )
     if format and promised and format != promised and (FORMATS[format].is_binary or FORMATS[promised].is_binary):
         raise InputError(f'cannot write {path}: its name promises {promised}, against `format="{format}"`')
     return format or promised or "table"
@@ -76,10 +80,23 @@ def check_stream(format: str, out: TextIO) -> None:
         raise InputError(f"{format} is not text, and would garble the terminal. Write it to a file")
 
 
-def write(frames: Frames, format: str, out: TextIO) -> None:
+def write(frames: Frames, format: str, out: TextIO, show: Names | None = None) -> None:
     """Write the parts of one table as they come. A binary format goes to the bytes beneath `out`."""
     check_stream(format, out)
-    FORMATS[format].write(_parts(frames), out.buffer if FORMATS[format].is_binary else out)
+    show = show if show is None or isinstance(show, str) else list(show)
+    parts = (part if show is None else part[columns_named(show, part)] for part in _parts(frames))
+    FORMATS[format].write(parts, out.buffer if FORMATS[format].is_binary else out)
+
+
+def columns_named(show: Names | None, table: DataFrame) -> list[str]:
+    """The columns that `show` names, each once. None names them all."""
+    if show is None:
+        return list(table)
+    names = [name.strip() for name in show.split(",") if name.strip()] if isinstance(show, str) else list(show)
+    if (unknown := [name for name in names if name not in table]) or not names:
+        fault = f"the unknown column {unknown[0]!r}" if unknown else "no column"
+        raise InputError(f"`show=` names {fault}. The columns are {', '.join(table)}")
+    return list(dict.fromkeys(names))
 
 
 def _parts(frames: Frames) -> Iterator[DataFrame]:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 
 import click
 
@@ -12,8 +13,13 @@ from recsure.settings import spelled
 WIPE_LINE = "\r\x1b[K"
 
 
+def _tell(text: str) -> None:
+    with suppress(OSError):  # a result is not lost for want of room for a note
+        click.echo(WIPE_LINE * sys.stderr.isatty() + text, nl=False, err=True)
+
+
 def wipe_progress() -> None:
-    click.echo(WIPE_LINE * sys.stderr.isatty(), nl=False, err=True)
+    _tell("")
 
 
 def as_option(name: str, value: str) -> str:
@@ -22,8 +28,7 @@ def as_option(name: str, value: str) -> str:
 
 
 def say(message: str) -> None:
-    wipe_progress()
-    click.echo(clean(respelled(message, as_option)), err=True)
+    _tell(clean(respelled(message, as_option)) + "\n")
 
 
 class Console:
@@ -41,4 +46,4 @@ class Console:
         if sys.stderr.isatty() and (share is None or time.monotonic() > self._next_share_at):
             self._next_share_at = max(self._next_share_at, time.monotonic() + 0.1)
             ending = "…" if share is None else f": {share:.0%}"
-            click.echo(f"{WIPE_LINE}{clean(doing)[:70]}{ending}", nl=False, err=True)
+            _tell(clean(doing)[:70] + ending)

@@ -1,5 +1,6 @@
 """The commands that judge recommenders."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -26,7 +27,7 @@ def named_runs(request: Request) -> dict[str, str]:
 
 def write_comparison(request: Request, table: DataFrame) -> None:
     if len(table):
-        if request.format != "table":
+        if not request.is_laid_out:
             request.note(f"Protocol: {table.protocol.iloc[0]}")
         request.write(table, comparison_report(table))
 
@@ -93,17 +94,22 @@ def split(request: Request) -> None:
     """
     cut = Split(request.load(), Protocol(**request.given(SplitSettings)))
     folders = [request["into"] / f"fold-{n + 1}" for n in range(cut.count)] if cut.count > 1 else [request["into"]]
-    if taken := [path for folder in folders for name in ("train.csv", "test.csv") if (path := folder / name).exists()]:
-        raise InputError(f"{taken[0]} exists already. Remove it, or choose another --into")
-    written = []
-    for number, folder in enumerate(folders):
-        files.make_folder(folder)
-        for name, keep in (("train.csv", ~cut.is_test(number)), ("test.csv", cut.is_test(number))):
-            with files.replacing(folder / name) as out:
-                formats.write([cut.ratings.where(keep).to_frame()], "csv", out)
-            written.append({"file": str(folder / name), "ratings": keep.sum()})
+    parts = {
+        folder / name: cut.is_test(number) == is_test
+        for number, folder in enumerate(folders)
+        for name, is_test in (("train.csv", False), ("test.csv", True))
+    }
+    listing = DataFrame({"file": map(str, parts), "ratings": [keep.sum() for keep in parts.values()]})
+    formats.columns_named(request.show, listing)  # a wrong name is refused before any file is written
+    if request.output and request.output.resolve() in map(Path.resolve, parts):
+        raise InputError(f"{request.output} is a part of the split. Choose another name for the list of files")
+
+    def rows(path: Path) -> DataFrame:
+        return cut.ratings.where(parts[path]).to_frame()
+
+    files.report_all({path: partial(rows, path) for path in parts})
     request.note(f"Protocol: {cut.in_words}")
-    request.write(DataFrame(written))
+    request.write(listing)
 
 
 @command(

@@ -14,6 +14,7 @@ from recsure.models import KnnSettings
 from recsure_tui.cli.console import say
 from recsure_tui.cli.data import inspect
 from recsure_tui.cli.options import PATH, common_options, options_of, with_version
+from recsure_tui.cli.process import end_by_signal, exit_at_once
 from recsure_tui.cli.request import Request
 from recsure_tui.session import Session
 lazy from recsure_tui.app import RecsureApp
@@ -31,7 +32,7 @@ lazy from recsure_tui.app import RecsureApp
     ],
 )
 def app(**values: Any) -> None:
-    """Open the terminal app. Without a terminal, or given --format or -o, print what `inspect` prints."""
+    """Open the terminal app. Without a terminal, or given --format, --show or -o, print what `inspect` prints."""
     request = Request(values)
     session = Session(
         data=request["data"],
@@ -40,18 +41,18 @@ def app(**values: Any) -> None:
         protocol=Protocol(**request.given(Protocol)),
         job=request.job,
     )
-    is_wanted = not (request["format"] or request.output)
+    is_wanted = not (request["format"] or request.output or request.show)
     if not (is_wanted and sys.stdout.isatty() and sys.stderr.isatty() and _take_keyboard(session.data == "-")):
         assert inspect.callback
         inspect.callback(**values)
         return
     os.environ.setdefault("TEXTUAL_FPS", "240")  # only changes are sent, so an answer need not wait for a slow frame
     if hasattr(signal, "SIGHUP"):
-        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        signal.signal(signal.SIGHUP, end_by_signal)
     running = RecsureApp(session)
     if error := running.run(loop=asyncio.new_event_loop()):  # a loop of Textual's own would wait for the workers
         say(f"recsure: {error}")
-    os._exit(running.return_code or 0)  # a worker may be compiling, which nothing can interrupt
+    exit_at_once(running.return_code or 0)
 
 
 def _take_keyboard(data_is_piped: bool) -> bool:

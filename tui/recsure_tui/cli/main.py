@@ -2,15 +2,13 @@
 
 import difflib
 import gc
-import io
-import os
 import sys
 from pathlib import Path
 
 import click
 
 from recsure.errors import InputError
-from recsure_tui.cli import data, evaluation, launch, users
+from recsure_tui.cli import data, evaluation, launch, process, users
 from recsure_tui.cli.console import say
 from recsure_tui.cli.options import with_version
 
@@ -52,10 +50,10 @@ def cli() -> None:
 
 def run(arguments: list[str]) -> int:
     try:
-        return cli.main(arguments, "recsure", standalone_mode=False) or 0
+        return cli.main(arguments, "recsure", standalone_mode=False, obj=arguments) or 0
     except click.ClickException as error:
         say(f"recsure: {error.format_message().rstrip('.')}. See --help")
-    except InputError as error:
+    except (InputError, OSError) as error:
         say(f"recsure: {error}")
     except MemoryError:
         say("recsure: out of memory. Try --min-user-ratings, --min-item-ratings or a smaller -k")
@@ -66,12 +64,12 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+    process.open_streams()
+    process.clean_up_on_signals()
     gc.set_threshold(100_000)  # importing the libraries makes many objects, and no garbage
     status = run(sys.argv[1:])
-    if status == 130:  # without waiting for a thread that is compiling
-        sys.stdout.flush()
-        os._exit(status)
+    process.flush_streams()
+    if status == 130:
+        process.exit_at_once(status)
     gc.freeze()  # nor is there any point in collecting on the way out
     sys.exit(status)

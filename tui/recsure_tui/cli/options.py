@@ -62,5 +62,6 @@ def common_options() -> list[click.Parameter]:
             type=click.Choice(FORMATS, case_sensitive=False),
             help="[default: table, or what the -o file's name ends in]",
         ),
+        click.Option(["--show"], metavar="A,B", help="The columns to write, in this order."),
         click.Option(["-o", "--output"], type=click.Path(path_type=Path), metavar="FILE", help="Write to a file."),
     ]

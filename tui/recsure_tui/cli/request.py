@@ -1,5 +1,6 @@
 """A command's request: its arguments, the job that does the work, and where the result goes."""
 
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -23,18 +24,26 @@ class Request:
 
     def __init__(self, values: dict[str, Any]) -> None:
         self.values = values
-        output: Path | None = values.get("output")
-        ending = output.suffix.lower() if output else ""
-        self.output, self.format = output, values.get("format") or formats.ENDINGS.get(ending, "table")
+        self.output: Path | None = values.get("output")
+        self.format, self.show = formats.choose(self.output, values.get("format")), values.get("show")
         self._inputs: list[str | Path] = [
-            values[name] for name in ("items", "pairs", "test", "profile") if values.get(name)
+            values[name] for name in ("items", "users", "pairs", "test", "profile") if values.get(name)
         ]
         self._inputs += [run.partition("=")[2] for run in values.get("run", ())]
         self._console = Console()
         self.note = self._console.note
+        if self.output:
+            files.check_target(self.output, self._inputs)
+        else:
+            formats.check_stream(self.format, sys.stdout)
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
+
+    @property
+    def is_laid_out(self) -> bool:
+        """Whether a command may lay its result out in its own way."""
+        return self.format == "table" and self.show is None
 
     def given(self, group: type[Settings]) -> dict[str, Any]:
         """The values that were given for a group of settings, after checking them."""
@@ -70,21 +79,25 @@ class Request:
             with files.replacing(self.output) as out:
                 yield out
         else:
-            yield sys.stdout
-            sys.stdout.flush()
+            with files.naming_faults("the standard output"):
+                yield sys.stdout
+                sys.stdout.flush()
 
     def stream(self, frames: Iterable[DataFrame]) -> None:
+        typed = shlex.join(["recsure", *click.get_current_context().obj])
+
         def on_a_clear_line() -> Iterator[DataFrame]:
             for frame in frames:
+                frame.attrs["provenance"] = frame.attrs.get("provenance", {}) | {"command": typed}
                 wipe_progress()
                 yield frame
 
         with self._out() as out:
-            formats.write(on_a_clear_line(), self.format, out)
+            formats.write(on_a_clear_line(), self.format, out, self.show)
 
     def write(self, frame: DataFrame, report: Iterable[str] | None = None) -> None:
         """A `report` takes the place of the plain table, where that would be too wide to read."""
-        if report is None or self.format != "table":
+        if report is None or not self.is_laid_out:
             self.stream([frame])
             return
         lines = list(report)

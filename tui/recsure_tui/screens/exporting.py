@@ -15,7 +15,7 @@ from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks, in_words
 from recsure_tui.widgets.table import Table
 
-ENDINGS = formats.ENDINGS | {".svg": "svg"}
+ENDINGS = [*formats.ENDINGS, ".svg"]
 
 
 def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Table | None) -> None:
@@ -25,21 +25,18 @@ def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Ta
     def checked(name: str) -> Path:
         path = Path(name).expanduser()
         if path.suffix.lower() not in ENDINGS:
-            raise InputError(f"the name must end in one of {', '.join(ENDINGS)}")
+            raise InputError(f"the name must end in one of {formats.USUAL_ENDINGS}, .svg")
         if sheet is None and path.suffix.lower() != ".svg":
             raise InputError("this table has no rows yet; .svg saves the screen")
         files.check_target(path, session.input_files())
         return path
 
     def write(path: Path) -> Path:
-        with files.replacing(path) as out:
-            if sheet is None or path.suffix.lower() == ".svg":
+        if sheet is None or path.suffix.lower() == ".svg":
+            with files.replacing(path) as out:
                 out.write(picture)
-            else:
-                frame = sheet.frame
-                formats.write(
-                    [frame[[name for name in frame if not name.startswith("_")]]], ENDINGS[path.suffix.lower()], out
-                )
+        else:
+            files.report(sheet.frame[[name for name in sheet.frame if not name.startswith("_")]], path)
         return path
 
     def save(path: Path | None) -> None:
@@ -63,6 +60,6 @@ def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Ta
         else:
             save(path)
 
-    help = "End the name in .csv, .json or .md for the table's rows, or in .svg for a picture of the screen."
+    help = f"End the name in {formats.USUAL_ENDINGS} for the table's rows, or in .svg for a picture of the screen."
     title, name = (f"Export {table.title}", f"{table.id}.csv") if table else ("Export", "screen.svg")
     app.push_screen(Form.asking(title, "file", help, name, checked), confirm)
