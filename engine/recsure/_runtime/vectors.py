@@ -89,6 +89,20 @@ def add_moments(typing: Any, rows: Any, row: Any, weight: Any, value: Any) -> An
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def add_four(typing: Any, rows: Any, row: Any, terms: Any) -> Any:
+    """rows[row] += terms, for rows of four float64."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        place = builder.gep(_row(context, builder, rows, arguments[0], 4), [arguments[1]])
+        vector = place.type.pointee(None)
+        for lane, term in enumerate(cgutils.unpack_tuple(builder, arguments[2])):
+            vector = builder.insert_element(vector, term, ir.IntType(32)(lane))
+        builder.store(builder.fadd(builder.load(place, align=8), vector), place, align=8)
+
+    return types.void(rows, types.int64, types.UniTuple(types.float64, 4)), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def add_products(typing: Any, rows: Any, row: Any, a: Any, b: Any) -> Any:
     """rows[row] += (1, x, y, x², y², xy, 0, 0), for rows of eight float64, where (x, y) is (a, b) less the last two."""
 

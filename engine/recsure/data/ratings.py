@@ -62,9 +62,14 @@ class Ratings:
         return Baseline.fitted(self.by_user, self.by_item)
 
     @cached_property
+    def residuals_by_item(self) -> Sparse:
+        """Each rating less its baseline."""
+        return self.baseline.residuals_by_item(self.by_user, self.by_item)
+
+    @cached_property
     def residual_spread(self) -> float:
         """The standard deviation of the ratings around the baseline."""
-        return float(self.baseline.residuals(self.by_user).value.std())
+        return float(self.residuals_by_item.value.std())
 
     @cached_property
     def shared(self) -> Shared:
@@ -77,7 +82,7 @@ class Ratings:
         return self.by_user.sums_of(self.item_counts)
 
     def weights(self, rows: Sparse) -> Sparse:
-        return rows.valued(rows.value - self.scale.weight_origin)
+        return rows.valued((rows.value - self.scale.weight_origin) / self.scale.unit)
 
     def where(self, keep: Array) -> Self:
         """The entries of `by_user` that `keep` marks."""

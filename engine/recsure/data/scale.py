@@ -67,9 +67,15 @@ class Scale:
         return (self.low + self.high) / 2
 
     @property
+    def unit(self) -> float:
+        """What counts as one point: 1, or on a tiny or huge scale the power of ten that makes its range 1 to 10."""
+        is_ordinary = not self.range or 0.01 <= self.range <= 1000
+        return 1.0 if is_ordinary else 10.0 ** (math.ceil(math.log10(self.range) - 1e-9) - 1)
+
+    @property
     def weight_origin(self) -> float:
         """A rating's weight is its distance from here, which is always positive."""
-        return 0.0 if self.low > 0 else self.low - 1
+        return 0.0 if self.low > 0 else self.low - self.unit
 
     def checked(self, rating: Any) -> float:
         with suppress(ValueError, TypeError):

@@ -26,7 +26,7 @@ class Features:
         self._scale, self._baseline = ratings.scale, ratings.baseline
         self._predictor, self._thresholds = predictor, thresholds
         by_item = ratings.by_item
-        traits = self._traits(by_item.value, self._baseline.residuals_by_item(ratings.by_user, by_item).value)
+        traits = self._traits(by_item.value, ratings.residuals_by_item.value)
         self._overall = [trait.mean() for trait in traits]
         self._of_item = np.stack([by_item.counts, *self._damped_means(by_item, traits)], axis=1)
 

@@ -55,6 +55,11 @@ def paper(s_median: float | None = None, v_median: float | None = None) -> Paper
     return Paper([support, variance], "paper")
 
 
+def support_alone(s_median: float | None = None) -> Measure:
+    """For clicks, on which nobody disagrees."""
+    return Measure([Factor("support", attrgetter("support"), median=s_median)], "paper")
+
+
 @step
 def paper_bounds(support: float, pull: float, squares: float, area: float, constants: Constants) -> tuple[float, float]:
     """Numbers just below and above the paper's reliability, from Σ sim, Σ sim·d, Σ sim·d² and the squared range.

@@ -17,7 +17,7 @@ def share_without_neighbours(ratings: Ratings, settings: KnnSettings) -> tuple[f
     """The share, and how many users it was taken from."""
     asked = max(LEAST_SAMPLE, int(ALL_USERS_UP_TO / ratings.co_ratings.mean()))
     users = np.sort(np.random.default_rng(settings.seed).permutation(len(ratings.users))[:asked])
-    shared = ratings, search_for(ratings, Similarity.of(settings))
+    shared = ratings, search_for(ratings, Similarity.of(settings.suited_to(ratings.feedback)))
     return sum(map_blocks(_count_alone, shared, ratings.blocks(users), "Finding neighbours")) / len(users), len(users)
 
 
@@ -41,7 +41,7 @@ def why_no_neighbours(ratings: Ratings, profile: Profiles, settings: KnnSettings
         way_out = "Try min-overlap 1" + (" with the similarity msd" if similarity in ("pearson", "spearman") else "")
         return f"nobody shares more than {most} of their items, and {needed} are needed. {way_out}"
     is_flat = np.ptp(own.value) == 0 and settings.centre == "mean"
-    if is_flat and (similarity in ("pearson", "spearman") or own.value[0] == ratings.scale.mid):
+    if is_flat and (similarity in ("pearson", "spearman") or (similarity == "constrained" and own.value[0] == ratings.scale.mid)):
         return (
             f"they gave every item {own.value[0]:g}, so {similarity} has nothing to correlate. Try the similarity msd"
         )

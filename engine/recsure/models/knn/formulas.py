@@ -1,4 +1,4 @@
-"""The seven similarities, as formulas over six sums.
+"""The eight similarities, as formulas over six sums.
 
 For a profile x and another user y, the rows of `sums` hold n, Σx, Σy, Σx², Σy² and Σxy over their common items.
 Ratings enter as (rating − origin) / unit.
@@ -13,8 +13,8 @@ from recsure._runtime.jit import step
 from recsure.data.scale import Scale
 from recsure.models.knn.settings import SIMILARITIES
 
-PEARSON, CONSTRAINED, SPEARMAN, MSD, JMSD, COSINE, JACCARD = range(len(SIMILARITIES))
-FLAT = 1e-24  # a squared spread below this share of the squared range is rounding noise
+PEARSON, CONSTRAINED, SPEARMAN, MSD, JMSD, COSINE, JACCARD, BLEND = range(len(SIMILARITIES))
+AGREEMENT_FLOOR = 0.1  # what choosing the same items is worth to `blend`, before the ratings are compared
 
 
 class Formula(NamedTuple):
@@ -24,6 +24,7 @@ class Formula(NamedTuple):
     span: float  # the scale's range, in units
     shrink: float
     min_overlap: float
+    flat: float  # a squared spread below this share of the squared range is rounding noise
 
 
 def origin_of(kind: int, scale: Scale) -> float:
@@ -40,16 +41,16 @@ def reads(formula: Formula, row: int) -> bool:
 def similarities(formula: Formula, sums: Array, own_size: float, sizes: Array, out: Array) -> None:
     """The shrunk similarity for each column of `sums`, or 0 where it is undefined.
 
-    A size is a user's number of ratings or, for cosine, the norm of all their weights.
+    A size is a user's number of ratings: for blend its root, and for cosine the norm of all their weights instead.
     """
     n, x, y, xx, yy, xy = sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]
     kind, area = formula.kind, formula.span * formula.span
-    if kind <= SPEARMAN:
+    if kind <= SPEARMAN or kind == BLEND:
         centred = 0.0 if kind == CONSTRAINED else 1.0
         for j in range(len(out)):
             spread_x, spread_y = n[j] * xx[j] - centred * x[j] * x[j], n[j] * yy[j] - centred * y[j] * y[j]
             correlation = (n[j] * xy[j] - centred * x[j] * y[j]) / np.sqrt(spread_x * spread_y)
-            noise = FLAT * area * n[j] * n[j]
+            noise = formula.flat * area * n[j] * n[j]
             out[j] = correlation if (spread_x > noise) & (spread_y > noise) else 0.0
     elif kind == COSINE:
         for j in range(len(out)):
@@ -59,4 +60,8 @@ def similarities(formula: Formula, sums: Array, own_size: float, sizes: Array, o
             msd = 1.0 if kind == JACCARD else 1 - (xx[j] - 2 * xy[j] + yy[j]) / (n[j] * area)
             out[j] = msd if kind == MSD else msd * n[j] / (own_size + sizes[j] - n[j])
     for j in range(len(out)):
-        out[j] = out[j] * (n[j] / (n[j] + formula.shrink)) if n[j] >= formula.min_overlap else 0.0
+        out[j] = out[j] * (n[j] / (n[j] + formula.shrink))
+    for j in range(len(out) if kind == BLEND else 0):
+        out[j] = n[j] / (own_size * sizes[j]) * (AGREEMENT_FLOOR + out[j])
+    for j in range(len(out)):
+        out[j] = out[j] if n[j] >= formula.min_overlap else 0.0

@@ -37,11 +37,11 @@ def gather_pairs(
 
 @step
 def gather_items(
-    users: Array, similarities: Array, own: Array, by_user: Arrays, wants_all: bool, tally: Array,
+    users: Array, similarities: Array, own: Array, by_user: Arrays, also: Array, tally: Array,
     met: Array, sums: Array,
 ) -> int:  # fmt: skip
     """Walk the ratings of one profile's neighbours, who rise by user number. List in `met` at least the items that
-    they rated, fill those columns of `sums`, and count them. An item that the profile rated itself has −1 raters.
+    they rated and those in `also`, fill those columns of `sums`, and count them. The profile's own have −1 raters.
 
     `tally` has four zeros per item, and is left so.
     """
@@ -54,24 +54,19 @@ def gather_items(
             add_moments(tally, index[entry], similarity, deviations[entry])
     for item in own:
         tally[4 * item] = -1
-    if wants_all or 2 * walked > width:
+    if 2 * (walked + len(also)) > width:
         for item in range(width):
             met[item], raters[item], support[item] = item, tally[4 * item], tally[4 * item + 1]
             pull[item], squares[item] = tally[4 * item + 2], tally[4 * item + 3]
         for place in range(len(tally)):
             tally[place] = 0
         return width
-    for user in users:
-        for item in index[firsts[user] : firsts[user + 1]]:
+    for j in range(-1, len(users)):
+        for item in also if j < 0 else index[firsts[users[j]] : firsts[users[j] + 1]]:
             row = tally[4 * item : 4 * item + 4]
-            met[count], raters[count], support[count], pull[count], squares[count] = (
-                item,
-                row[0],
-                row[1],
-                row[2],
-                row[3],
-            )
-            count += row[0] > 0
+            met[count], raters[count], support[count] = item, row[0], row[1]
+            pull[count], squares[count] = row[2], row[3]
+            count += (j < 0) | (row[0] > 0)
             row[0] = row[1] = row[2] = row[3] = 0  # so it is listed once
     for item in own:
         tally[4 * item] = 0

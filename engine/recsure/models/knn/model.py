@@ -12,7 +12,7 @@ from recsure.data.sparse import Sparse
 from recsure.models.base import Model
 from recsure.models.knn import ordering
 from recsure.models.knn.prediction import KnnPredictor
-from recsure.models.knn.settings import PRESETS, KnnSettings
+from recsure.models.knn.settings import KnnSettings
 from recsure.models.registry import register
 from recsure.uncertainty.evidence import Evidence
 from recsure.uncertainty.factors import Measure
@@ -32,8 +32,8 @@ class Knn(Model[KnnSettings]):
 
     @classmethod
     def inherited(cls, options: Mapping[str, Any], parameters: Mapping[str, Any]) -> dict[str, Any]:
-        """A request's neighbour options are all meant for kNN, but a preset in its SPEC overrides them."""
-        overridden = PRESETS.get(parameters.get("preset", ""), {})
+        """A request's neighbour options are all meant for kNN, but a preset in its SPEC sets the three numbers."""
+        overridden = ("k", "shrink", "min_overlap") if "preset" in parameters else ()
         return {name: value for name, value in options.items() if name not in overridden}
 
     def unfitted(self) -> Self:
@@ -44,14 +44,21 @@ class Knn(Model[KnnSettings]):
         return self.name, self.settings.without_order(), id(self._measure)
 
     def _learn(self, ratings: Ratings) -> None:
-        self.predictor = ratings.shared.get(self.identity, lambda: KnnPredictor(ratings, self.settings, self._measure))
+        in_force = self.in_force = self.settings.suited_to(ratings.feedback)
+        self.predictor = ratings.shared.get(self.identity, lambda: KnnPredictor(ratings, in_force, self._measure))
 
     def top(self, profiles: Profiles, n: int) -> Iterator[Evidence]:
         """The evidence for each profile's top n, a few profiles at a time."""
-        return ordering.best(self.predictor, profiles, self.settings, min(n, profiles.rated.width))
+        return ordering.best(self.predictor, profiles, self.in_force, min(n, profiles.rated.width))
 
     def rank(self, profiles: Profiles, n: int) -> Array:
         return np.concatenate([best.pairs.padded(n, best.item, -1) for best in self.top(profiles, n)])
+
+    def is_fallback(self, profiles: Profiles, listed: Array) -> Array:
+        """Which listed items no neighbour rated."""
+        unsupported = np.zeros(listed.shape, bool)
+        unsupported[listed >= 0] = self.predictor.evidence(profiles, Sparse.of_lists(listed, profiles.rated.width)).raters == 0
+        return unsupported
 
     def estimate(self, profiles: Profiles, wanted: Sparse) -> Array:
         return self.predictor.predictions(self.predictor.evidence(profiles, wanted))
@@ -66,6 +73,7 @@ class Knn(Model[KnnSettings]):
             "variance": np.nan_to_num(evidence.variance),
             "shift": shift,
             "size of shift": abs(shift),
+            "exposure": evidence.support / evidence.spread(evidence.neighbours.totals + self.predictor.half_support),
         }
 
     def figures(self, evidence: Evidence) -> dict[str, Array]:

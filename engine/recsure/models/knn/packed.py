@@ -75,13 +75,12 @@ def _group(by_item: Arrays, packed: Packed, level: Array) -> None:
 
 
 @step
-def _suits(values: Array, co_ratings: float, users: int, packed: Packed) -> bool:
-    """Whether the profile is on the levels, and has enough co-ratings to pay for unpacking every user's word."""
+def is_on_levels(values: Array, packed: Packed) -> bool:
     for value in values:
         level = (value - packed.low) / packed.unit
         if not -ON_LEVEL < level - np.rint(level) < ON_LEVEL:
             return False
-    return 4 * co_ratings >= users * (len(values) // packed.batch + 1)
+    return True
 
 
 @step
@@ -89,7 +88,8 @@ def packed_sums(
     items: Array, values: Array, co_ratings: float, packed: Packed, formula: Formula, words: Array, sums: Array
 ) -> int:
     """Fill a column of `sums` for every user, or for none; return how many. `words` is zeroed, and is left so."""
-    if not _suits(values, co_ratings, len(words), packed):
+    pays_for_unpacking = 4 * co_ratings >= len(words) * (len(values) // packed.batch + 1)
+    if not (pays_for_unpacking and is_on_levels(values, packed)):
         return 0
     levels, starts, users = len(packed.addends), packed.starts, packed.users
     for first in range(0, len(items), packed.batch):

@@ -12,14 +12,17 @@ from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Sparse
 from recsure.models.knn.gather import gather_pairs
+from recsure.models.knn.likely import Likely, likely_for
 from recsure.models.knn.search import Neighbours, Similarity, search_for
 from recsure.models.knn.settings import KnnSettings
 from recsure.uncertainty.evidence import Evidence
 from recsure.uncertainty.factors import Measure
-from recsure.uncertainty.measures import paper
+from recsure.uncertainty.measures import paper, support_alone
 
 SAMPLE, CLUSTER = 2000, 5  # known ratings that set the medians, and how many of them share a neighbour search
-BASELINE_SUPPORT = 0.2  # around the baseline, this much support earns half of the neighbours' shift
+# Around the baseline, this much support earns half of the neighbours' shift. Similarities differ in size.
+HALF_SUPPORT = {"pearson": 0.2, "constrained": 1.0, "msd": 3.0}
+USUAL_HALF_SUPPORT = 0.3
 
 
 def predicted(centre: Any, pull: Any, support: Any, damping: float, low: float, high: float) -> Any:
@@ -29,14 +32,19 @@ def predicted(centre: Any, pull: Any, support: Any, damping: float, low: float, 
 
 class KnnPredictor:
     def __init__(self, ratings: Ratings, settings: KnnSettings, measure: Measure | None = None) -> None:
-        ratings.require_range()
-        self.ratings, self.settings = ratings, settings
+        self.ratings, self.settings, self.predicts = ratings, settings, ratings.feedback != "clicks"
         self.around_baseline = settings.centre == "baseline"
-        self.damping = BASELINE_SUPPORT * self.around_baseline
+        self.half_support = HALF_SUPPORT.get(settings.similarity, USUAL_HALF_SUPPORT)
+        self.damping = self.half_support * self.around_baseline
         self._search = search_for(ratings, Similarity.of(settings))
-        self.centre = self._search.baseline or Baseline.user_means(len(ratings.items))
-        self._deviations = self.centre.residuals_by_item(ratings.by_user, ratings.by_item)
-        self.measure = self.fitted(measure or paper(settings.s_median, settings.v_median))
+        if self.around_baseline:
+            self.centre, self._deviations = ratings.baseline, ratings.residuals_by_item
+        else:
+            self.centre = Baseline.user_means(len(ratings.items))
+            self._deviations = self.centre.residuals_by_item(ratings.by_user, ratings.by_item)
+        usual = paper(settings.s_median, settings.v_median) if self.predicts else support_alone(settings.s_median)
+        self.measure = self.fitted(measure or usual)
+        self.likely = likely_for(ratings, self.half_support)
 
     @cached_property
     def deviations_by_user(self) -> Sparse:
@@ -88,13 +96,19 @@ class KnnPredictor:
 
     def shifts(self, evidence: Evidence) -> Array:
         """What the neighbours add to the centre, before clipping; NaN where there is no prediction."""
-        return self._added_to(0.0, evidence, -np.inf, np.inf)
+        return self._where_known(self._added_to(0.0, evidence, -np.inf, np.inf), evidence)
 
-    def predictions(self, evidence: Evidence) -> Array:
+    def guesses(self, evidence: Evidence) -> Array:
+        """The predictions, and the baseline where an id has no training rating."""
         return self._added_to(self.expected(evidence), evidence, self.ratings.scale.low, self.ratings.scale.high)
 
+    def predictions(self, evidence: Evidence) -> Array:
+        return self._where_known(self.guesses(evidence), evidence)
+
     def _added_to(self, centre: Any, evidence: Evidence, low: float, high: float) -> Array:
-        is_known = evidence.spread(evidence.profiles.rated.counts > 0) & self.ratings.candidates[evidence.item]
         with np.errstate(invalid="ignore"):
-            values = predicted(centre, evidence.sums[2], evidence.support, self.damping, low, high)
-        return np.where(is_known, values, np.nan)
+            return predicted(centre, evidence.sums[2], evidence.support, self.damping, low, high)
+
+    def _where_known(self, values: Array, evidence: Evidence) -> Array:
+        is_known = evidence.spread(evidence.profiles.rated.counts > 0) & self.ratings.candidates[evidence.item]
+        return np.where(is_known & self.predicts, values, np.nan)

@@ -60,6 +60,6 @@ def raters_of(predictor: KnnPredictor, profile: Profiles, item: int) -> pd.DataF
             "similarity": raters.similarity,
             "rating": raters.rating,
             "mean": raters.rating - raters.deviation,
-            "contribution": raters.similarity * raters.deviation / raters.similarity.sum(),
+            "contribution": raters.similarity * raters.deviation / (raters.similarity.sum() + predictor.damping),
         }
     )

@@ -11,13 +11,17 @@ from recsure._runtime.top import GRAIN, Room, room_for, select
 from recsure._runtime.work import map_blocks
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
+from recsure.data.scale import Scale
 from recsure.data.sparse import Arrays, Sparse
 from recsure.models.knn.crossed import crossed_sums, tables_for
-from recsure.models.knn.formulas import COSINE, SPEARMAN, Formula, origin_of, similarities
+from recsure.models.knn.formulas import BLEND, COSINE, SPEARMAN, Formula, origin_of, similarities
 from recsure.models.knn.general import general_sums
+from recsure.models.knn.offset import NOISE, Offsets, offset_sums
 from recsure.models.knn.packed import MOST_STEPS, Packed, pack, packed_sums
 from recsure.models.knn.ranked import places, ranked_sums
 from recsure.models.knn.settings import SIMILARITIES, KnnSettings
+
+EXACT = 1e-24  # the rounding noise of a squared spread, where equal values cancel exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,8 @@ class Similarity:
 
     @classmethod
     def of(cls, knn: KnnSettings) -> Similarity:
-        return cls(knn.similarity, knn.shrink, knn.min_overlap, on_residuals=knn.centre == "baseline")
+        on_residuals = knn.centre == "baseline" and knn.similarity in ("pearson", "blend")
+        return cls(knn.similarity, knn.shrink, knn.min_overlap, on_residuals=on_residuals)
 
 
 def search_for(ratings: Ratings, similarity: Similarity) -> Search:
@@ -57,26 +62,29 @@ def search_for(ratings: Ratings, similarity: Similarity) -> Search:
 
 class Search:
     def __init__(self, ratings: Ratings, similarity: Similarity) -> None:
-        kind, scale = SIMILARITIES.index(similarity.name), ratings.scale
-        self.baseline = ratings.baseline if similarity.on_residuals else None
+        kind = SIMILARITIES.index(similarity.name)
+        scale = ratings.scale if ratings.scale.range else Scale(0, 1)  # a click is the top of two levels
         self._rows = ratings.by_item if similarity.of_items else ratings.by_user
-        if self.baseline:
-            self._raters, self._packed = self.baseline.residuals_by_item(ratings.by_user, ratings.by_item), None
-        else:
-            self._raters = ratings.by_user if similarity.of_items else ratings.by_item
-            self._packed = pack(self._raters, scale)
+        self._raters = ratings.by_user if similarity.of_items else ratings.by_item
+        self._packed = pack(self._raters, scale)
+        self._baseline = ratings.baseline if similarity.on_residuals else None
+        if self._baseline:
+            self._raters = ratings.residuals_by_item
+        if self._baseline and self._packed:
+            self._item_levels = (self._baseline.of_item - scale.low) / self._packed.unit
         if kind == SPEARMAN:
             self._raters = self._packed.levels(self._raters) if self._packed else places(self._rows).transposed()
         unit = self._packed.unit if self._packed else scale.range
+        flat = NOISE if self._baseline and self._packed else EXACT
         numbers = origin_of(kind, scale), unit, scale.range / unit, similarity.shrink, similarity.min_overlap
-        self._formula = Formula(kind, *map(float, numbers))
+        self._formula = Formula(kind, *map(float, (*numbers, flat)))
         self._sizes = self._sizes_of(self._rows)
         self._everyone = np.arange(len(self._rows), dtype=np.uint32)
         self._of_all: Neighbours | None = None
 
     def _sizes_of(self, rows: Sparse) -> Array:
         if self._formula.kind != COSINE:
-            return rows.counts.astype(np.float64)
+            return np.sqrt(rows.counts) if self._formula.kind == BLEND else rows.counts.astype(np.float64)
         return np.sqrt(rows.sums((rows.value - self._formula.origin) ** 2)) / self._formula.unit
 
     def neighbours(self, profiles: Profiles, k: int) -> Neighbours:
@@ -98,12 +106,12 @@ class Search:
         return self._find(block[0], self._rows.take(block[0]), block[1])
 
     def _find(self, own_users: Array, rated: Sparse, k: int) -> Neighbours:
-        rated = self.baseline.residuals(rated) if self.baseline else rated
+        stars, rated = rated.value, self._baseline.residuals(rated) if self._baseline else rated
         users = len(self._everyone)
         co_ratings = rated.sums_of(self._raters.counts)
         size = int(np.minimum(co_ratings, min(k, users)).sum())
         found = np.zeros(len(rated) + 1, np.int64), np.empty(size, np.uint32), np.empty(size), np.empty(size, np.int64)
-        packed = crossed = general = ranked = None
+        packed = offset = crossed = general = ranked = None
         if self._formula.kind == SPEARMAN:
             rated, pairs = places(rated), np.empty((2, int(co_ratings.max(initial=0))), np.int32)
             ranked = np.zeros(users, np.uint32), pairs, np.zeros(rated.width + MOST_STEPS, np.int32)
@@ -111,10 +119,13 @@ class Search:
                 crossed = self._packed, tables
         else:
             general = tally("rows of users", 1, users, np.uint32)[0], tally("sums", users, 8, np.float64)
-            packed = self._packed and (self._packed, tally("words", 1, users, np.uint64)[0])
+            if self._packed and self._baseline:
+                offset = Offsets(self._packed, self._item_levels, tally("fours", users, 4, np.float64).ravel()), stars
+            elif self._packed:
+                packed = self._packed, tally("words", 1, users, np.uint64)[0]
         _search(
             rated.arrays, own_users, self._sizes_of(rated), co_ratings,
-            self._raters.arrays, self._sizes, self._everyone, self._formula, k, packed, crossed, general, ranked,
+            self._raters.arrays, self._sizes, self._everyone, self._formula, k, packed, offset, crossed, general, ranked,
             tally("columns", 8, users + 1, np.float64), np.empty(users + 1, np.uint32), room_for(users), found,
         )  # fmt: skip
         starts, index, similarity, overlap = found
@@ -126,11 +137,11 @@ class Search:
 def _search(
     rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array,
     raters: Arrays, all_sizes: Array, everyone: Array, formula: Formula, k: int,
-    packed: tuple[Packed, Array] | None, crossed: tuple[Packed, Array] | None,
+    packed: tuple[Packed, Array] | None, offset: tuple[Offsets, Array] | None, crossed: tuple[Packed, Array] | None,
     general: tuple[Array, Array] | None, ranked: tuple[Array, ...] | None,
     sums: Array, met: Array, room: Room, found: tuple[Array, ...],
 ) -> None:  # fmt: skip
-    """Each profile gets the first of the four kinds of sums that suits it.
+    """Each profile gets the first of the five kinds of sums that suits it.
 
     Numba drops the branches of arguments that are None, and so compiles only the kinds that the data needs.
     """
@@ -141,6 +152,8 @@ def _search(
         users, sizes, count = everyone, all_sizes, 0
         if packed is not None:
             count = packed_sums(items, values, co_ratings[row], packed[0], formula, packed[1], sums)
+        if offset is not None:
+            count = offset_sums(items, offset[1][a:b], co_ratings[row], offset[0], sums)
         if crossed is not None:
             count = crossed_sums(items, values, co_ratings[row], crossed[0], crossed[1], sums)
         if count == 0:

@@ -17,12 +17,13 @@ from recsure.data.profiles import Profiles
 from recsure.data.scale import Scale
 from recsure.data.sparse import Arrays
 from recsure.models.knn.gather import gather_items
+from recsure.models.knn.likely import STEPS, Likely, exposure
 from recsure.models.knn.prediction import KnnPredictor, predicted
 from recsure.models.knn.settings import ORDERS, KnnSettings
 from recsure.uncertainty.evidence import Evidence
 from recsure.uncertainty.measures import NO_CONSTANTS, Constants, Paper, paper_bounds
 
-BALANCED, BY_PREDICTION, BY_RELIABILITY = range(len(ORDERS))
+BALANCED, BY_PREDICTION, BY_RELIABILITY, LIKELY = range(len(ORDERS))
 KEPT_AT_ONCE = 60_000  # their arrays stay in the cache
 SEEN_AT_ONCE = 2_000_000  # some tens of milliseconds
 
@@ -31,14 +32,18 @@ def pivots(profiles: Profiles, scale: Scale) -> Array:
     return np.minimum(profiles.rated.means, scale.mid)
 
 
-def merit(order: int, reliability: Any, prediction: Any, pivot: Any) -> Any:
-    """What an order sorts by, for numbers or arrays."""
+def star_of(scale: Scale) -> float:
+    return scale.range / 4 or 1.0
+
+
+def merit(order: int, reliability: Any, prediction: Any, pivot: Any, star: float) -> Any:
+    """What the paper's orders sort by, for numbers or arrays. A star is a quarter of the scale."""
     if order == BALANCED:
-        return reliability * reliability * (prediction - pivot)
-    return prediction if order == BY_PREDICTION else reliability
+        return reliability * reliability * (prediction - pivot) / star
+    return prediction / star if order == BY_PREDICTION else reliability
 
 
-_merit, _predicted = step(merit), step(predicted)
+_merit, _predicted, _exposure = step(merit), step(predicted), step(exposure)
 
 
 class Rules(NamedTuple):
@@ -48,8 +53,20 @@ class Rules(NamedTuple):
     damping: float
     low: float
     high: float
+    star: float
     is_paper: bool  # of any other measure, all that is known is that it lies between 0 and 1
     constants: Constants
+
+
+class Given(NamedTuple):
+    neighbours: Arrays
+    rated: Arrays
+    deviations: Arrays  # by user
+    centres: Array  # each profile's part
+    item_centres: Array
+    best_item_centre: float
+    candidates: Array
+    likely: Likely
 
 
 def shortlists(predictor: KnnPredictor, profiles: Profiles, settings: KnnSettings, n: int) -> Iterator[Evidence]:
@@ -59,18 +76,22 @@ def shortlists(predictor: KnnPredictor, profiles: Profiles, settings: KnnSetting
     constants = measure.constants(scale) if isinstance(measure, Paper) else NO_CONSTANTS
     rules = Rules(
         n, ORDERS.index(settings.sort), float(settings.min_reliability), predictor.damping, scale.low, scale.high,
-        isinstance(measure, Paper), constants,
+        star_of(scale), isinstance(measure, Paper), constants,
     )  # fmt: skip
-    rows_given = nearest.by_index().arrays, profiles.rated.arrays, predictor.deviations_by_user.arrays
     centres = predictor.centre.of_profiles(profiles.rated), predictor.centre.of_item
-    given = *rows_given, *centres, ratings.candidates, pivots(profiles, scale)
+    given = Given(
+        nearest.by_index().arrays, profiles.rated.arrays, predictor.deviations_by_user.arrays, *centres,
+        predictor.centre.of_item.max(), ratings.candidates, predictor.likely,
+    )  # fmt: skip
+    needs_reliability = rules.order != LIKELY or rules.min_reliability > 0
+    pivot = pivots(profiles, scale) if needs_reliability else None
     done = 0
     while done < len(profiles):
         checkpoint()
         room = tally("evidence", width, 4, np.float64).ravel(), np.empty(width + 1, np.uint32), np.empty((8, width + 1))
         size = KEPT_AT_ONCE + width + 1
         starts, items, sums = np.zeros(len(profiles) + 1, np.int64), np.empty(size, np.uint32), np.empty((size, 4))
-        rows = np.arange(done, _shortlist(done, *given, rules, room, (starts, items, sums)))
+        rows = np.arange(done, _shortlist(done, given, pivot, rules, room, (starts, items, sums)))
         starts, done = starts[done : rows[-1] + 2], rows[-1] + 1
         few = (profiles, nearest) if len(rows) == len(profiles) else (profiles.take(rows), nearest.take(rows))
         yield predictor.evidence_of(*few, starts, items[: starts[-1]], sums[: starts[-1]])
@@ -78,50 +99,97 @@ def shortlists(predictor: KnnPredictor, profiles: Profiles, settings: KnnSetting
 
 @kernel
 def _shortlist(
-    first: int, neighbours: Arrays, rated: Arrays, by_user: Arrays, centres: Array, item_centres: Array,
-    candidates: Array, pivots: Array, rules: Rules, room: tuple[Array, ...], kept: tuple[Array, ...],
-) -> int:  # fmt: skip
-    """Fill `kept` from the profile `first` on, until it is time for a pause; return the next profile."""
+    first: int, given: Given, pivots: Array | None, rules: Rules, room: tuple[Array, ...], kept: tuple[Array, ...]
+) -> int:
+    """Fill `kept` from the profile `first` on, until it is time for a pause; return the next profile.
+
+    With no `pivots`, reliability plays no part, and Numba does not compile its bounds.
+    """
     (tally, met, columns), (starts, items, sums), seen = room, kept, 0
-    raters, support, pull, squares, centre = columns[0], columns[1], columns[2], columns[3], columns[4]
-    floors, ceilings, needs_rater = columns[5], columns[6], rules.damping == 0
-    for row in range(first, len(centres)):
-        a, b, own = (
-            neighbours.starts[row],
-            neighbours.starts[row + 1],
-            rated.index[rated.starts[row] : rated.starts[row + 1]],
-        )
-        count = gather_items(
-            neighbours.index[a:b], neighbours.value[a:b], own, by_user, not needs_rater, tally, met, columns
-        )
-        for j in range(count):
-            centre[j] = centres[row]
-        for j in range(0 if needs_rater else count):
-            centre[j] += item_centres[met[j]]
-            raters[j] = raters[j] if candidates[met[j]] and len(own) else -1
-        _bound(count, columns, pivots[row], rules)
-        least, end = bar(floors[:count], -np.inf, rules.n, columns[7])[0] - 2 / GRAIN, starts[row]
+    raters, support, pull, squares, floors, ceilings = columns[0], columns[1], columns[2], columns[3], columns[5], columns[6]
+    neighbours, rated, by_fame = given.neighbours, given.rated, given.likely.by_fame
+    for row in range(first, len(given.centres)):
+        a, b = neighbours.starts[row], neighbours.starts[row + 1]
+        own = rated.index[rated.starts[row] : rated.starts[row + 1]]
+        # Around the baseline, items that no neighbour rated are candidates too. Under `likely`, only famous ones can win.
+        famous = 4 * rules.n + len(own) if rules.order == LIKELY else len(by_fame)
+        famous = 0 if rules.damping == 0 or rules.min_reliability > 0 else famous
+        while True:
+            count = gather_items(
+                neighbours.index[a:b], neighbours.value[a:b], own, given.deviations, by_fame[:famous], tally, met, columns
+            )
+            _predict(count, met, columns, row, given, rules)
+            if rules.order == LIKELY:
+                _bound_likely(count, met, columns, given.likely, rules)
+            if pivots is not None:
+                _bound_by_reliability(count, columns, pivots[row], rules)
+            least = bar(floors[:count], -np.inf, rules.n, columns[7])[0] - 2 / GRAIN
+            seen += count
+            if not 0 < famous < len(by_fame) or count == len(given.candidates):
+                break
+            if _most_without_raters(by_fame[famous], row, given, rules) < least:
+                break
+            famous *= 8
+        end = starts[row]
         for j in range(count):
             if ceilings[j] >= least:  # NaN never is
                 items[end] = met[j]
                 sums[end, 0], sums[end, 1], sums[end, 2], sums[end, 3] = raters[j], support[j], pull[j], squares[j]
                 end += 1
-        starts[row + 1], seen = end, seen + count
+        starts[row + 1] = end
         if end >= KEPT_AT_ONCE or seen >= SEEN_AT_ONCE:
             return row + 1
-    return len(centres)
+    return len(given.centres)
 
 
 @step
-def _bound(count: int, columns: Array, pivot: float, rules: Rules) -> None:
-    """The least and the greatest merit that each item can have; NaN where it may be, or surely is, no candidate."""
-    raters, support, pull, squares, centre = columns[0], columns[1], columns[2], columns[3], columns[4]
+def _predict(count: int, met: Array, columns: Array, row: int, given: Given, rules: Rules) -> None:
+    """Fill in each item's prediction, or NaN if it is no candidate."""
+    raters, support, pull, predictions = columns[0], columns[1], columns[2], columns[4]
+    own_centre, needs_rater = given.centres[row], rules.damping == 0
+    has_order = rules.order == LIKELY or given.rated.starts[row] < given.rated.starts[row + 1]
+    for j in range(count):
+        predictions[j] = own_centre + given.item_centres[met[j]] if given.candidates[met[j]] & has_order else np.nan
+    for j in range(count):
+        prediction = _predicted(predictions[j], pull[j], support[j], rules.damping, rules.low, rules.high)
+        predictions[j] = prediction if raters[j] >= needs_rater else np.nan
+
+
+@step
+def _appeal_step(prediction: float, rules: Rules) -> Any:
+    """The place in `Likely.appeals` just below this prediction."""
+    place = (prediction - rules.low) * (STEPS / 4 / rules.star)
+    return np.uint32((place if place < STEPS else STEPS) if place > 0 else 0)
+
+
+@step
+def _bound_likely(count: int, met: Array, columns: Array, likely: Likely, rules: Rules) -> None:
+    """The least and the greatest merit that each item can have; NaN where it is no candidate."""
+    support, predictions, floors, ceilings = columns[1], columns[4], columns[5], columns[6]
+    for j in range(count):
+        exposed = _exposure(support[j], likely.prior[met[j]], likely.lift[met[j]])
+        exposed, place = exposed if predictions[j] == predictions[j] else np.nan, _appeal_step(predictions[j], rules)
+        floors[j], ceilings[j] = exposed * likely.appeals[place], exposed * likely.appeals[place + np.uint32(1)]
+
+
+@step
+def _most_without_raters(item: int, row: int, given: Given, rules: Rules) -> float:
+    """No item that is at most this famous, and that no neighbour rated, has a greater merit under `likely`."""
+    likely, place = given.likely, _appeal_step(given.centres[row] + given.best_item_centre, rules)
+    return _exposure(0.0, likely.prior[item], likely.lift[item]) * likely.appeals[place + 1]
+
+
+@step
+def _bound_by_reliability(count: int, columns: Array, pivot: float, rules: Rules) -> None:
+    """As `_bound_likely` for the paper's orders. Under any order, a bound is NaN where the item may be, or surely is,
+    too unreliable."""
+    support, pull, squares, predictions = columns[1], columns[2], columns[3], columns[4]
     floors, ceilings, area = columns[5], columns[6], (rules.high - rules.low) ** 2
     for j in range(count):
-        prediction = _predicted(centre[j], pull[j], support[j], rules.damping, rules.low, rules.high)
         low, high = paper_bounds(support[j], pull[j], squares[j], area, rules.constants)
         low, high = (low, high) if rules.is_paper else (0.0, 1.0)
-        a, b = _merit(rules.order, low, prediction, pivot), _merit(rules.order, high, prediction, pivot)
-        is_open = raters[j] >= (rules.damping == 0)
+        a = floors[j] if rules.order == LIKELY else _merit(rules.order, low, predictions[j], pivot, rules.star)
+        b = ceilings[j] if rules.order == LIKELY else _merit(rules.order, high, predictions[j], pivot, rules.star)
+        is_open = predictions[j] == predictions[j]
         floors[j] = (a if a < b else b) if is_open & (low >= rules.min_reliability) else np.nan
         ceilings[j] = (b if a < b else a) if is_open & (high >= rules.min_reliability) else np.nan
