@@ -31,6 +31,17 @@ class AmbiguousInputError(InputError):
         self.preview = preview
 
 
+class EventWordsError(AmbiguousInputError):
+    """A column of events whose words need a meaning: `likes` and `dislikes` choose among `words`.
+
+    `words` maps each word to its number of rows, commonest first.
+    """
+
+    def __init__(self, message: str, words: Mapping[str, int], preview: Sequence[Sequence[str]] = ()) -> None:
+        super().__init__(message, {"Count every event as a click": {"clicks": True}}, preview)
+        self.words = words
+
+
 class CancelledError(Exception):
     """The job was cancelled."""
 

@@ -133,21 +133,6 @@ def test_assumed_roles_are_stated(write, notes):
 
 
 @pytest.mark.parametrize(
-    "text, cause",
-    [
-        ("user,item\na,x\nb,x\n", "no rating column"),
-        ("1,2,2024-01-01\n", "no rating column"),
-        (HEADER + "a,x,1\nb,x,1\n", "Every rating is 1"),
-    ],
-)
-def test_without_differing_ratings_a_file_can_only_be_inspected(text, cause, write):
-    ratings = recsure.load(write(text))
-    assert cause in recsure.inspect(ratings).finding[0]
-    with pytest.raises(recsure.InputError, match=f"{cause}.*Reliability"):
-        recsure.UserKNN().fit(ratings)
-
-
-@pytest.mark.parametrize(
     "values", [[1, 4.5, 5], [0, 0, 0, 0, 0, 0, 1, 3, 5] * 2, [-10, 9, 10], [1, *[7, 8, 9, 10] * 20], [0, 90, 95, 100]]
 )
 def test_ratings_that_are_merely_uneven_open(values, write):

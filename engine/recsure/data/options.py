@@ -8,6 +8,14 @@ from recsure.errors import InputError
 from recsure.settings import Settings, choice, flag, listed, setting, text, whole
 
 SEPARATOR_NAMES = {"::": "::", "tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
+# The options that each option rules out.
+EXCLUSIONS = {
+    "counts": ("scale", "clicks", "likes", "dislikes"),
+    "clicks": ("scale", "likes", "dislikes"),
+    "likes": ("scale", "wide", "item_columns"),
+    "dislikes": ("scale", "wide", "item_columns"),
+    "adjacency": ("scale", "counts", "likes", "dislikes", "wide", "item_columns"),
+}
 
 
 def _columns(value: Any) -> tuple[str, ...]:
@@ -45,6 +53,12 @@ def _values(value: Any) -> tuple[str, ...]:
     return tuple(map(str, listed(value)))
 
 
+def _words(value: Any) -> tuple[str, ...]:
+    if not (words := _values(value)) or not all(words):
+        raise ValueError
+    return words
+
+
 class ReadOptions(Settings):
     items: str | None = text(None, "A file of item ids and titles.", "FILE")
     columns: tuple[str, ...] | None = setting(
@@ -57,6 +71,14 @@ class ReadOptions(Settings):
     )
     missing: tuple[str, ...] | None = setting(None, "Values that mean 'not rated'.", _values, "text", metavar="VALUE")
     counts: bool = flag("The values are counts, such as plays or hours: turn them into ratings on 1–5.")
+    clicks: bool = flag("Every row is one interaction, whatever its rating or event.")
+    likes: tuple[str, ...] | None = setting(
+        None, "The events that show a liking.", _words, "words, such as buy,save", metavar="A,B"
+    )
+    dislikes: tuple[str, ...] | None = setting(
+        None, "The events that show a dislike.", _words, "words, such as return,skip", metavar="C,D"
+    )
+    adjacency: bool = flag("A line per user: the user, then their items.")
     wide: bool = flag("A row per user and a column per item.")
     item_columns: tuple[str, ...] | None = setting(
         None, "Which columns of a wide sheet are items, as 2-401.", _spans, "positions from 1, such as 2-401"
@@ -70,11 +92,23 @@ class ReadOptions(Settings):
     def check(self) -> None:
         if self.scale:
             self.scale.check()
-        if self.counts and self.scale:
-            raise InputError("`counts=True` always gives ratings on 1–5, so it takes no `scale=`")
+        for first, others in EXCLUSIONS.items():
+            if getattr(self, first) and (clash := [other for other in others if getattr(self, other)]):
+                raise InputError(f"`{first}=` and `{clash[0]}=` are different ways to read a file. Give one of them")
+        if both := set(map(str.lower, self.likes or ())) & set(map(str.lower, self.dislikes or ())):
+            raise InputError(f"{min(both)!r} is in both `likes=` and `dislikes=`")
         if self.is_wide and self.columns:
             raise InputError("`columns=` is for a row per rating; in a wide sheet, use `item_columns=`")
 
     @property
     def is_wide(self) -> bool:
         return self.wide or self.item_columns is not None
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """The events that were given a meaning."""
+        return (*(self.likes or ()), *(self.dislikes or ()))
+
+    @property
+    def ignores_values(self) -> bool:
+        return self.clicks or self.adjacency

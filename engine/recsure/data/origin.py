@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from recsure.data.options import ReadOptions
+
+type Feedback = Literal["ratings", "counts", "events", "clicks"]
 
 
 @dataclass(frozen=True)
@@ -14,5 +16,6 @@ class Origin:
     files: tuple[Path, ...] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
     options: ReadOptions = field(default_factory=ReadOptions)
-    rated: bool = True  # False if the file had no rating column
+    feedback: Feedback = "ratings"
+    events: Mapping[str, int] = field(default_factory=dict)  # how many rows had each word, commonest first
     swap: Mapping[str, Any] = field(default_factory=dict)  # options that swap users and items

@@ -41,8 +41,8 @@ class Ratings:
 
     @property
     def feedback(self) -> str:
-        """What the values are: ratings or counts."""
-        return "ratings" if self.plays is None else "counts"
+        """What the values are: ratings, counts, events or clicks."""
+        return self.origin.feedback
 
     @cached_property
     def by_item(self) -> Sparse:
@@ -106,9 +106,9 @@ class Ratings:
 
     def missing_reason(self) -> str | None:
         """Why these ratings can only be inspected, if that is so."""
-        if self.origin.rated and self.scale.range:
+        if self.scale.range:
             return None
-        cause = f"Every rating is {self.scale.low:g}" if self.origin.rated else "There is no rating column"
+        cause = "These are clicks"
         return (
             f"{cause}. Reliability measures how far raters agree, and anti-metrics count dislikes, so both need "
             "ratings that differ. This file can only be inspected."

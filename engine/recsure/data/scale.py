@@ -78,12 +78,16 @@ class Scale:
         raise InputError(f"a rating must be a number from {self.low:g} to {self.high:g}, not {rating!r}")
 
     def thresholds(self, relevant: float | None = None, anti_relevant: float | None = None) -> Thresholds:
-        """The top and bottom quarters of the scale, unless given."""
+        """The top and bottom quarters of the scale, unless given. A click is always relevant."""
+        if not self.range:
+            if relevant is not None or anti_relevant is not None:
+                raise InputError("every click is relevant, so clicks take no `relevant=` or `anti_relevant=`")
+            return Thresholds(self.low, self.low - 1, 0.0)
         for name, value in (("relevant", relevant), ("anti_relevant", anti_relevant)):
             if value is not None and not self.low <= value <= self.high:
                 raise InputError(f"`{name}=` must lie on the scale, {self.low:g} to {self.high:g}, not at {value:g}")
         like = self.low + 0.75 * self.range if relevant is None else relevant
         dislike = self.low + 0.25 * self.range if anti_relevant is None else anti_relevant
-        if dislike >= like and self.range:
+        if dislike >= like:
             raise InputError(f"`anti_relevant=` ({dislike:g}) must be below `relevant=` ({like:g})")
         return Thresholds(like, dislike, 1e-9 * self.range)

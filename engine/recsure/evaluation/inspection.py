@@ -38,7 +38,7 @@ def _counted(fact: str, count: Any, finding: str) -> Fact:
 
 
 def _size(ratings: Ratings) -> Iterator[Fact]:
-    rated = ratings.origin.rated
+    rated = ratings.feedback != "clicks"
     yield Fact("ratings", len(ratings), ratings.missing_reason())
     yield Fact("users", len(ratings.users))
     yield Fact("items", len(ratings.items))

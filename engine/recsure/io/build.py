@@ -9,38 +9,68 @@ from recsure._runtime.arrays import Array
 from recsure._runtime.work import map_here
 from recsure.data.ids import Ids
 from recsure.data.options import ReadOptions
+from recsure.data.origin import Origin
 from recsure.data.ratings import Ratings
 from recsure.data.scale import Scale
 from recsure.data.sparse import Sparse
 from recsure.errors import InputError
+from recsure.io.events import DISLIKED, LIKED
 from recsure.io.rows import Rows
+
+STARS = Scale(1.0, 5.0)  # of counts and events
 
 
 def build(rows: Rows, options: ReadOptions, precedence: Array | None = None) -> tuple[Ratings, Array]:
-    """The ratings, and which row each came from. Of a repeated pair, the row of highest precedence stays: by default
-    the later time, else the later row."""
+    """The ratings, and which row each came from.
+
+    Of a repeated pair, the row of highest precedence stays: by default a dislike and then a like among events, then
+    the later time, and then the later row.
+    """
     (users, user), (items, item) = map_here(lambda role: Ids.of(role, getattr(rows, role)), ["user", "item"])
     pair = user * np.int64(len(items)) + item
     order = np.argsort(pair)
-    repeats = np.diff(pair[order]) == 0
-    if repeats.any():
-        tied = np.flatnonzero(np.append(repeats, False) | np.insert(repeats, 0, False))
-        rivals = order[tied]
-        precedence = rows.time if precedence is None else precedence
-        later = np.zeros(len(rivals)) if precedence is None else np.nan_to_num(precedence[rivals], nan=-np.inf)
-        order[tied] = rivals[np.lexsort((rivals, later, pair[rivals]))]
-        order = order[np.append(~repeats, True)]
+    pair = pair[order]
+    is_first = np.append(True, pair[1:] != pair[:-1])
     del pair
-    by_user = Sparse.of(user[order], item[order], rows.value[order], (len(users), len(items)))
-    time = None if rows.time is None else rows.time[order]
+    if not is_first.all():
+        if precedence is None and options.words:
+            precedence = (rows.value == DISLIKED) * np.int8(2) + (rows.value == LIKED)
+        order = _winners(order, is_first, [key for key in (precedence, rows.time) if key is not None])
+    values = np.ones(len(order)) if options.ignores_values else rows.value[order]
+    by_user = Sparse.of(user[order], item[order], values, (len(users), len(items)))
+    ratings = Ratings(users, items, by_user, STARS, None if rows.time is None else rows.time[order])
+    return _with_feedback(ratings, options), order
+
+
+def _winners(order: Array, is_first: Array, keys: list[Array]) -> Array:
+    """From each run of rows in `order`, the one with the greatest keys, and of those the last."""
+    is_tied = ~(is_first & np.append(is_first[1:], True))
+    rivals, starts = order[is_tied], np.flatnonzero(is_first[is_tied])
+    is_best = np.ones(len(rivals), bool)
+    for key in keys:
+        merit = np.where(is_best, np.fmax(key[rivals], -np.inf, dtype=float), -np.inf)
+        is_best &= merit == np.repeat(np.maximum.reduceat(merit, starts), np.diff(starts, append=len(rivals)))
+    winners = order[is_first]
+    winners[is_tied[is_first]] = np.maximum.reduceat(np.where(is_best, rivals, -1), starts)
+    return winners
+
+
+def _with_feedback(ratings: Ratings, options: ReadOptions) -> Ratings:
+    """With the values and the scale that suit what the numbers stand for."""
+    rows = ratings.by_user
+    if options.words:
+        return replace(ratings, origin=Origin(feedback="events"))
     if options.counts:
-        greatest = by_user.spread(by_user.reduce(np.maximum, by_user.value))
-        quarters = 4 * by_user.value / np.where(greatest > 0, greatest, 1)
+        greatest = rows.spread(rows.reduce(np.maximum, rows.value))
+        quarters = 4 * rows.value / np.where(greatest > 0, greatest, 1)
         stars = np.floor(quarters + 0.5 + 1e-12) + 1  # 4 · 0.3 / 0.8 falls just short of 1.5 in floating point
-        return Ratings(users, items, by_user.valued(stars), Scale(1.0, 5.0), time, plays=by_user.value), order
-    scale = options.scale or Scale(float(by_user.value.min()), float(by_user.value.max()))
+        return replace(ratings, by_user=rows.valued(stars), plays=rows.value, origin=Origin(feedback="counts"))
+    scale = options.scale or Scale(float(rows.value.min()), float(rows.value.max()))
+    if not scale.range:
+        ones = rows if scale.low == 1 else rows.valued(np.ones(len(ratings)))
+        return replace(ratings, by_user=ones, scale=Scale(1.0, 1.0), origin=Origin(feedback="clicks"))
     scale.check()
-    return Ratings(users, items, by_user, scale, time), order
+    return replace(ratings, scale=scale)
 
 
 def rows_of(ratings: Ratings) -> Rows:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from recsure._runtime.machine import require_memory
 from recsure.data.options import ReadOptions
 from recsure.errors import InputError
+from recsure.io.adjacency import read_adjacency
 from recsure.io.archives import ZIP_MARK
 from recsure.io.delimited import read_delimited
 from recsure.io.json_tables import read_json
@@ -22,7 +23,7 @@ from recsure.io.typed import read_matrix_market, read_parquet
 
 MEMORY_PER_BYTE = 3
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # given a free choice, the detector takes Latin-1 for cp1250
-JSON_START = r'\s*(\[\s*)?\{\s*"|\s*\[\s*\[\s*["\d]'
+JSON_START = r'\s*((//|```).*\s+)?((\[\s*)?\{\s*"|\[\s*\[\s*["\d])'  # a comment above it makes it bad JSON
 
 
 def read_table(source: Source, options: ReadOptions, is_companion: bool = False) -> Table:
@@ -47,6 +48,8 @@ def read_table(source: Source, options: ReadOptions, is_companion: bool = False)
     if re.match(JSON_START, text):
         return read_json(name, data, {"format": "JSON", "encoding": encoding})
     facts: dict[str, Any] = {"format": "delimited text", "encoding": encoding}
+    if options.adjacency and (table := read_adjacency(name, data, options.sep, facts)) is not None:
+        return table
     needed = 2 if is_companion else 3
     if re.match(r"\s*\d+:\s*[\r\n]", text):
         return _netflix(read_delimited(name, data, ",", needed, facts | {"format": "Netflix Prize blocks"}))

@@ -24,10 +24,11 @@ def load_test(ratings: Ratings, test: Data | Ratings) -> tuple[Ratings, Array]:
     """Both sets as one, on one scale, and which entries are the test's. A pair that is in both is the test's."""
     options, ours = ratings.origin.options.changed(member=None), rows_of(ratings)
     if isinstance(test, Ratings):
+        _refuse_unlike(ratings, test, test.origin.name)
         theirs = rows_of(test)
     else:
         table, _ = open_table(test, options)
-        theirs = _judgements(table, ratings) if is_qrels(table) else _test_ratings(table, options, ours.value)
+        theirs = _judgements(table, ratings) if is_qrels(table) else _test_ratings(table, ratings, options)
     if "filtered_out" in ratings.origin.facts:
         theirs = theirs.where((ratings.users.find(theirs.user) >= 0) & (ratings.items.find(theirs.item) >= 0))
     is_test = np.repeat([False, True], [len(ours.value), len(theirs.value)])
@@ -40,13 +41,25 @@ def load_test(ratings: Ratings, test: Data | Ratings) -> tuple[Ratings, Array]:
     return replace(both, origin=ratings.origin), is_test[order]
 
 
-def _test_ratings(table: Table, options: ReadOptions, known: Array) -> Rows:
-    rows, roles = checked_rows(table, options, known)
-    if roles and "rating" not in roles.columns:
+def _test_ratings(table: Table, ratings: Ratings, options: ReadOptions) -> Rows:
+    is_clicks = ratings.feedback == "clicks"
+    rows, roles = checked_rows(table, options, rows_of(ratings).value)
+    is_rated = roles is None or ("rating" in roles.columns and (bool(options.words) or not roles.has_events))
+    if not (is_rated or is_clicks):
         raise InputError(f"{table.name} has no rating column, so it cannot tell hits from bad suggestions")
-    test = build(rows, options)[0]
-    note_counts(table.name, {**table.facts, **rows.facts, "duplicates": len(rows.value) - len(test)})
-    return rows_of(test)
+    test, order = build(rows, options)
+    note_counts(table.name, {**table.facts, **rows.facts, "duplicates": len(rows.value) - len(test)}, ratings.feedback)
+    if is_clicks:
+        _refuse_unlike(ratings, test, table.name)
+    return rows_of(test) if is_clicks else replace(rows_of(test), value=rows.value[order])
+
+
+def _refuse_unlike(ratings: Ratings, test: Ratings, name: str) -> None:
+    if (test.feedback == "clicks") != (ratings.feedback == "clicks") and not ratings.origin.options.ignores_values:
+        raise InputError(
+            f"{name} holds {test.feedback}, but the training data holds {ratings.feedback}. "
+            "Give `clicks=True` to read both as clicks"
+        )
 
 
 def _judgements(table: Table, ratings: Ratings) -> Rows:
@@ -57,10 +70,16 @@ def _judgements(table: Table, ratings: Ratings) -> Rows:
     options, scale = ratings.origin.options, ratings.scale
     rows = long_rows(table, QRELS, ReadOptions(skip_bad_rows=options.skip_bad_rows, missing=options.missing))
     note_counts(table.name, rows.facts)
+    if ratings.feedback == "clicks":
+        if not (rows.value > 0).any():
+            raise InputError(f"{table.name} judges no item relevant")
+        return rows_of(build(rows.where(rows.value > 0), ReadOptions(clicks=True))[0])
     low, high = rows.value.min(initial=np.inf), rows.value.max(initial=-np.inf)
     is_on_scale = scale.low <= low and high <= scale.high and scale.thresholds().liked(high)
-    if high > TOP_GRADE or (is_on_scale and not options.counts):
-        return _test_ratings(table, options.changed(columns=QRELS.option()["columns"]), rows_of(ratings).value)
+    if (high > TOP_GRADE and (is_on_scale or not options.words)) or (is_on_scale and not options.counts):
+        return _test_ratings(
+            table, ratings, options.changed(columns=QRELS.option()["columns"], likes=None, dislikes=None)
+        )
     work.note(
         f"{table.name} holds grades of relevance: one above 0 counts as liked, and 0 as neither liked nor disliked"
     )
@@ -69,4 +88,6 @@ def _judgements(table: Table, ratings: Ratings) -> Rows:
         greatest = np.append(ratings.by_user.reduce(np.maximum, ratings.plays), 1)
         top = np.maximum(greatest[ratings.users.find(rows.user)], 1e-9)
     bottom = scale.low if ratings.plays is None else 0
-    return rows_of(build(replace(rows, value=bottom + (top - bottom) * (np.sign(rows.value) + 1) / 2), options)[0])
+    values = bottom + (top - bottom) * (np.sign(rows.value) + 1) / 2
+    test, order = build(replace(rows, value=values), options)
+    return replace(rows_of(test), value=values[order])

@@ -1,6 +1,7 @@
 """The way from a file to Ratings: source → table → roles → rows → Ratings, and then their titles."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from recsure.data.ratings import Ratings
 from recsure.errors import InputError
 from recsure.io.ambiguities import refuse_doubtful
 from recsure.io.build import build, with_enough_ratings
+from recsure.io.events import refuse_absent
 from recsure.io.formats import read_table
 from recsure.io.header import with_header
 from recsure.io.labels import note_lookalikes
@@ -33,7 +35,11 @@ COUNTED = {
     "comment_lines": "comment lines among the rows were skipped",
     "stray_quotes": "quotes that would have swallowed the rows below them were read as plain text",
     "unrated": "rows have no rating, and were skipped",
-    "duplicates": "repeated ratings were dropped; the latest of each pair was kept",
+}
+REPEATS = {
+    "ratings": "repeated ratings were dropped; the latest of each pair was kept",
+    "clicks": "rows repeat a pair, which counts once",
+    "events": "events repeat a pair; of a pair's events a dislike wins, and then a like",
 }
 
 
@@ -47,6 +53,7 @@ def load(data: Data, **options: Any) -> Ratings:
     work.progress("Reading the ratings")
     table, source = open_table(data, reading)
     rows, roles = checked_rows(table, reading, np.empty(0))
+    refuse_absent(table.name, rows.events, reading)
     facts = {"file": table.name, **table.facts, "header": "yes" if table.header else "no", **rows.facts}
     own_titles = title_column(table, roles.columns) if roles else None
     beside = titles_beside(source) if source else None
@@ -55,6 +62,9 @@ def load(data: Data, **options: Any) -> Ratings:
     pa.default_memory_pool().release_unused()
     ratings, _ = build(rows, reading)
     facts["duplicates"] = len(rows.value) - len(ratings)
+    events = rows.events
+    if ratings.feedback == "clicks" and not (reading.ignores_values or events or rows.value[0] == 1):
+        work.note(f"{facts['file']}: every rating is {rows.value[0]:g}, so the rows were read as clicks")
     del rows
     pa.default_memory_pool().release_unused()
     if reading.min_user_ratings > 1 or reading.min_item_ratings > 1:
@@ -66,7 +76,7 @@ def load(data: Data, **options: Any) -> Ratings:
         facts["titles"] = titles.name
     if roles and roles.assumed and not beside:  # a data set that keeps titles beside it has the usual order
         work.note(f"{facts['file']}: {facts['columns']}. If that is wrong, give `columns=`")
-    note_counts(facts["file"], facts)
+    note_counts(facts["file"], facts, ratings.feedback)
     for ids in (ratings.users, ratings.items):
         note_lookalikes(facts["file"], ids)
     origin = Origin(
@@ -74,7 +84,8 @@ def load(data: Data, **options: Any) -> Ratings:
         files=tuple(path for each in (source, titles_source) if each for path in each.paths),
         options=reading,
         facts=facts,
-        rated=roles is None or "rating" in roles.columns,
+        feedback=ratings.origin.feedback,
+        events=events,
         swap=roles.option(user=roles.columns["item"], item=roles.columns["user"]) if roles else {},
     )
     return replace(ratings, titles=titles.of(ratings.items) if titles else None, origin=origin)
@@ -102,7 +113,9 @@ def checked_rows(table: Table, options: ReadOptions, known: Array) -> tuple[Rows
     rows = long_rows(table, roles, options) if roles else wide_rows(table, options)
     if not len(rows.value):
         raise nothing
-    if not options.scale and not options.counts:
+    if options.words and not rows.events and not (len(known) and np.isin(rows.value, (1, 3, 5)).all()):
+        raise InputError(f"{table.name} has no column with the events {', '.join(options.words)}, but only numbers")
+    if not (options.scale or options.counts or options.ignores_values or options.words or rows.events):
         refuse_doubtful(table, rows, known)
     return rows, roles
 
@@ -118,7 +131,7 @@ def _titles_file(source: Source | None, options: ReadOptions) -> Titles | None:
         return None
 
 
-def note_counts(name: str, facts: Any) -> None:
-    for fact, meaning in COUNTED.items():
+def note_counts(name: str, facts: Mapping[str, Any], feedback: str = "ratings") -> None:
+    for fact, meaning in (COUNTED | {"duplicates": REPEATS.get(feedback, REPEATS["ratings"])}).items():
         if facts.get(fact):
             work.note(f"{name}: {facts[fact]:,} {meaning}")

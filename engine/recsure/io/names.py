@@ -12,7 +12,7 @@ _GRADE = "(ratings?|score|stars|overall)"
 _RECORD = "(row|record|rating|review|entry|line|event|interaction)"
 
 # For each role, patterns from the surest to the least sure. They match a name's letters and digits, in lower case.
-# The first match decides. The roles from "count" on name what must not be taken for a rating, or for an id.
+# The first match decides. The roles from "event" on name what must not be taken for a rating, or for an id.
 SPELLINGS = {
     "user": (f"{_PERSON}{_ID}?|id{_PERSON}|uid", f"{_PERSON}name", f"{_OTHER_PERSON}{_ID}"),
     "item": (
@@ -25,10 +25,11 @@ SPELLINGS = {
         f"weight|rate|grade|value|(?!.*(avg|average|mean|num|total|count|imdb)).+{_GRADE}",
     ),
     "time": (
-        "(unix|review|rating|rated)*(timestamp|epoch)(ms|s)?|unix(review)?time|ts",
-        "(review|rating)?(date|time)+(rated)?|(created|rated)(at|on)",
+        "(unix|review|rating|rated|event)*(timestamp|epoch)(ms|s)?|unix(review)?time|ts",
+        "(review|rating|event)?(date|time)+(rated)?|(created|rated)(at|on)",
     ),
     "title": (f"{_THING}?title|{_THING}name", "name"),
+    "event": ("(event|action|behaviou?r|activity)(type|name)?|(interaction|feedback)type",),
     "rank": ("rank|position",),
     "count": (
         "(n|num|total)?(plays|listens|views|clicks|purchases|visits|units|orders)|.*(?<!ac)(?<!dis)counts?"
@@ -38,6 +39,7 @@ SPELLINGS = {
     "other": (
         ".*(price|amount|cost|revenue|discount|total|avg|average|mean|year|zip|helpful).*|(user|customer)?age|votes"
         f"|(session|order|transaction|invoice|category|genre|store|shop|seller|device|country|city){_ID}?"
+        "|genres|categories|brand|colou?r|browser|platform|os|source|channel|language|region|state|description|url"
         "|gender|sex|comments?|review(text)?|text|tags?|month|day|hour|week(day)?|lat(itude)?|lo?ng|lon(gitude)?",
     ),
 }
@@ -81,7 +83,7 @@ def is_id_name(name: str) -> bool:
 def is_header(row: Sequence[str]) -> bool:
     """Whether the row names two roles. In a titles file, a plain `id` names the item."""
     names = [name for name in row[:50] if len(name) < LONGEST_NAME and not name.isdigit()]
-    roles = set(map(role_of, names)) - {None, "row", "other"}
+    roles = set(map(role_of, names)) - {None, "event", "row", "other"}
     is_rated = "rating" in roles or "count" in roles
     sure = len(roles - {"rating", "count"}) + any(simplified(name) == "id" for name in names)
     return sure + is_rated >= 2

@@ -1,4 +1,4 @@
-"""Files that list (user, item) pairs: to predict, recommended elsewhere, or rated by a guest."""
+"""Files that list (user, item) pairs: to predict, or recommended elsewhere."""
 
 from dataclasses import replace
 
@@ -7,9 +7,8 @@ import pandas as pd
 
 from recsure._runtime import work
 from recsure.data.options import ReadOptions
-from recsure.data.ratings import Ratings
 from recsure.errors import InputError
-from recsure.io.faults import Faults, quoted
+from recsure.io.faults import Faults
 from recsure.io.load import Data, open_table
 from recsure.io.names import named
 from recsure.io.rows import Rows, checked_pairs, checked_values
@@ -27,7 +26,7 @@ def _user_and_item(table: Table) -> dict[str, int]:
 
 
 def load_pairs(data: Data, options: ReadOptions) -> Rows:
-    table, _ = open_table(data, ReadOptions(encoding=options.encoding), is_companion=True)
+    table, _ = open_table(data, ReadOptions(encoding=options.encoding, adjacency=options.adjacency), is_companion=True)
     faults = Faults(len(table), table.place, skip=None)
     rows, blank = checked_pairs(table, _user_and_item(table), faults)
     faults.settle()
@@ -78,20 +77,3 @@ def _rank_or_score(table: Table, rows: Rows) -> str:
         f"{table.name} has no header, and it is not clear whether its third column is a rank or a score. "
         "Add a header with user, item, and rank or score"
     )
-
-
-def load_profile(data: Data, ratings: Ratings) -> dict[str, float]:
-    """A guest's ratings: an item and a rating on each row."""
-    ratings.require_range()
-    table, _ = open_table(data, ReadOptions(encoding=ratings.origin.options.encoding), is_companion=True)
-    item, rating = (named(table.header or (), role) for role in ("item", "rating"))
-    if not (item and rating) and len(table.columns) != 2:
-        raise InputError(f"{table.name} needs two columns, or a header that names them: item and rating")
-    columns = {"item": (item or [0])[0], "rating": (rating or [1])[0]}
-    faults = Faults(len(table), table.place, skip=None)
-    rows, _ = checked_pairs(table, {"user": columns["item"], **columns}, faults)
-    values = checked_values(table.columns[columns["rating"]], ReadOptions(scale=ratings.scale), faults, "value")
-    is_unknown = (ratings.items.find(rows.item) < 0) & ~np.isnan(values)
-    faults.add(is_unknown, lambda row: f"there is no item {quoted(table.columns[columns['item']], row)} in the ratings")
-    faults.settle()
-    return {item: value for item, value in zip(rows.item.to_pylist(), values.tolist(), strict=True) if value == value}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 from recsure._runtime import work
 from recsure.data.options import ReadOptions
 from recsure.errors import InputError
+from recsure.io.adjacency import refuse_ragged_ids
 from recsure.io.cells import UNRATED, as_number, is_number, is_time
+from recsure.io.events import event_column, holds_words
 from recsure.io.names import is_id_name, named, role_of, simplified
 from recsure.io.table import Choices, Table
 
@@ -26,6 +28,7 @@ class Roles:
 
     columns: dict[str, int]
     assumed: bool = False
+    has_events: bool = False  # in place of ratings
 
     def option(self, **changes: int) -> dict[str, Any]:
         """The `columns` option that gives these roles, with changes."""
@@ -42,18 +45,55 @@ QRELS = Roles({"user": 0, "item": 2, "rating": 3})
 
 
 def find_roles(table: Table, options: ReadOptions) -> Roles:
-    if options.columns:
-        given = {role: _column(table, name) for role, name in zip(ROLES, options.columns, strict=False) if name}
-        if len(set(given.values())) < len(given):
-            raise InputError(f'`columns="{",".join(options.columns)}"` names one column twice')
-        return Roles(given)
+    roles = _given(table, options.columns) if options.columns else _found(table, options)
+    if "rating" in roles.columns and not (options.counts or options.scale):
+        return replace(roles, has_events=roles.has_events or _is_worded(table, roles.columns["rating"], options))
+    if options.words and (with_events := _with_events(table, roles, options)):
+        return with_events
+    if "rating" not in roles.columns and (options.counts or options.scale or options.words):
+        needing = next(name for name in ("counts", "scale", "likes", "dislikes") if getattr(options, name))
+        raise InputError(f"{table.name} has no column of values for `{needing}=`. Drop that, or give `columns=`")
+    return roles
+
+
+def _given(table: Table, names: tuple[str, ...]) -> Roles:
+    given = {role: _column(table, name) for role, name in zip(ROLES, names, strict=False) if name}
+    if len(set(given.values())) < len(given):
+        raise InputError(f'`columns="{",".join(names)}"` names one column twice')
+    return Roles(given)
+
+
+def _found(table: Table, options: ReadOptions) -> Roles:
     if is_qrels(table):
         return QRELS
-    roles = _by_name(table)
+    refuse_ragged_ids(table)
+    roles = _by_name(table, options)
     spare = [column for column in _unclaimed(table) if column not in roles.columns.values()]
     if lacking := [role for role in ROLES[:2] if role not in roles.columns]:
-        roles = _with_ids(table, roles, lacking, spare) or _by_position(table, roles, spare)
+        if options.adjacency:
+            raise InputError(f"{table.name} is no text with a line per user. Drop `adjacency=`")
+        roles = _with_ids(table, roles, lacking, spare) or _by_position(table, roles, spare, options)
+    if options.words or (options.clicks and "rating" not in roles.columns):
+        return _with_events(table, roles, options) or roles
     return roles if "rating" in roles.columns or not table.header else _with_rating(table, roles, options)
+
+
+def _is_worded(table: Table, column: int, options: ReadOptions) -> bool:
+    """Whether the column holds events. Numbers that stand for events must be named in the options."""
+    return (
+        holds_words(table, column)
+        or any(map(is_number, options.words))
+        or (bool(options.words) and not _mostly(is_number, table, column))
+    )
+
+
+def _with_events(table: Table, roles: Roles, options: ReadOptions) -> Roles | None:
+    taken = [column for role, column in roles.columns.items() if role != "rating"]
+    column = event_column(table, [c for c in range(len(table.columns)) if c not in taken], options)
+    if column is None:
+        return None
+    has_events = not options.words or _is_worded(table, column, options)
+    return Roles(roles.columns | {"rating": column}, roles.assumed, has_events)
 
 
 def is_qrels(table: Table) -> bool:
@@ -86,7 +126,7 @@ def _mostly(test: Callable[[str], bool], table: Table, column: int) -> bool:
     return 2 * sum(map(test, cells)) >= max(len(cells), 1)
 
 
-def _by_name(table: Table) -> Roles:
+def _by_name(table: Table, options: ReadOptions) -> Roles:
     header = table.header or ()
     matches = {role: named(header, role) for role in ROLES}
     titles = [column for column in named(header, "title") if simplified(header[column]) != "name"]
@@ -97,7 +137,7 @@ def _by_name(table: Table) -> Roles:
         work.note(f"{table.name}: the column {table.label(called_time[0])} holds no dates, and was left out")
     roles = Roles({role: columns[0] for role, columns in matches.items() if columns})
     if roles.columns.keys() >= {"user", "item"}:
-        for role in ROLES[:3]:
+        for role in ROLES[: 2 if options.clicks or options.words else 3]:
             _refuse_rivals(table, roles, role, matches[role])
     return roles
 
@@ -128,7 +168,7 @@ def _unclaimed(table: Table) -> list[int]:
     if {"user", "item", "rating"} & set(roles.values()):
         roles |= {c: "row" for c in filled if roles[c] is None and _numbers_rows(table, c)}
     free = [column for column in filled if roles[column] is None]
-    enough = sum(role in (None, "user", "item", "rating", "count") for role in roles.values()) >= 3
+    enough = sum(role in (None, "user", "item", "rating", "event", "count") for role in roles.values()) >= 3
     numbering = [column for column in filled if roles[column] == "row"]
     return sorted(free + [c for c in numbering if not enough and _names_something(table, c)])
 
@@ -167,17 +207,18 @@ def _with_rating(table: Table, roles: Roles, options: ReadOptions) -> Roles:
         if column not in roles.columns.values() and not is_id_name(name)
         if _mostly(is_number, table, column) and not _mostly(is_time, table, column)
     }
-    numeric = [column for column, kind in kinds.items() if kind in (None, "count", "rank", "other")]
-    if not numeric:
-        return roles
+    numeric = [column for column, kind in kinds.items() if kind in (None, "event", "count", "rank", "other")]
     counted = [column for column in numeric if kinds[column] == "count"]
-    if len(counted) == 1 and (options.counts or options.scale):
-        return Roles(roles.columns | {"rating": counted[0]})
-    if len(numeric) == 1 and _is_constant(table, numeric[0]):
-        return Roles(roles.columns | {"rating": numeric[0]}, assumed=True)
-    is_unknown = len(numeric) == 1 and kinds[numeric[0]] is None
-    if is_unknown and (options.counts or options.scale or _looks_like_ratings(table, numeric[0])):
-        return Roles(roles.columns | {"rating": numeric[0]}, assumed=True)
+    unknown = numeric if len(numeric) == 1 and kinds[numeric[0]] in (None, "event") else []
+    if options.counts or options.scale:
+        if len(counted or unknown) == 1:
+            return Roles(roles.columns | {"rating": (counted or unknown)[0]}, assumed=not counted)
+    elif unknown and not named(table.header, "event") and _looks_like_ratings(table, unknown[0]):
+        return Roles(roles.columns | {"rating": unknown[0]}, assumed=True)
+    elif with_events := _with_events(table, roles, options):
+        return with_events
+    if not numeric or (len(numeric) == 1 and _is_constant(table, numeric[0])):
+        return roles
     choices: Choices = {}
     for column in sorted(numeric, key=lambda each: each not in counted)[:4]:
         as_rating = {f"The rating is {table.label(column)}": roles.option(rating=column)}
@@ -187,8 +228,8 @@ def _with_rating(table: Table, roles: Roles, options: ReadOptions) -> Roles:
     raise table.ambiguous(
         f"no column is called rating, and {' or '.join(map(table.label, numeric[:8]))} may be something else. "
         f'Give `counts=True` for counts, `columns="{roles.option(rating=first)["columns"]}"` if {table.label(first)} '
-        f'is the rating, or `columns="{roles.option()["columns"]}"` to do without',
-        choices | {"There is no rating": roles.option()},
+        "is the rating, or `clicks=True` to count each row as one interaction",
+        choices | {"There is no rating: each row is a click": {"clicks": True}},
     )
 
 
@@ -199,11 +240,11 @@ def _is_constant(table: Table, column: int) -> bool:
 def _looks_like_ratings(table: Table, column: int) -> bool:
     """Whether the numbers are small and, unlike counts, not mostly at their lowest."""
     values = [as_number(cell) for cell in table.sample(column) if is_number(cell)]
-    is_binary = set(values) <= {-1, 0, 1}
+    is_binary = set(values) <= {-1, 0, 1} and not _is_constant(table, column)
     return is_binary or (max(map(abs, values)) <= 10 and 2 * values.count(min(values)) <= len(values))
 
 
-def _by_position(table: Table, found: Roles, spare: list[int]) -> Roles:
+def _by_position(table: Table, found: Roles, spare: list[int], options: ReadOptions) -> Roles:
     """The usual order is user, item, rating, time. Anything that speaks against it stops the reading."""
     if sum(bool(table.sample(column)) for column in range(len(table.columns))) < 2:
         raise InputError(
@@ -214,6 +255,8 @@ def _by_position(table: Table, found: Roles, spare: list[int]) -> Roles:
     columns = found.columns | dict(zip(lacking, spare, strict=False))
     if not columns.keys() >= {"user", "item"}:
         raise table.ambiguous(f"the user and item columns are not clear. {WAY_OUT}, or give `wide=True`", WIDE)
+    if log := _as_log(table, found, columns, spare, options):
+        return log
     if "time" in lacking and "time" in columns:
         is_serial = not table.header and _mostly(is_number, table, columns["time"])
         is_serial &= len(table) <= 20 or not _is_small(table, columns["time"])  # or else it is a second rating
@@ -235,6 +278,20 @@ def _by_position(table: Table, found: Roles, spare: list[int]) -> Roles:
         "or give `wide=True` if there is a row per person and a column per item",
         rivals | {"User, item and rating, in that order": pair.option(rating=columns["rating"])},
     )
+
+
+def _as_log(table: Table, found: Roles, order: dict[str, int], spare: list[int], options: ReadOptions) -> Roles | None:
+    """The roles in a log, where the ids are followed by events and times in any order, and by no rating."""
+    pair = {role: order[role] for role in ROLES[:2]}
+    rest = [column for column in spare if column not in pair.values()]
+    time = [column for column in rest if _mostly(is_time, table, column)]
+    roles = Roles(({"time": time[0]} if time else {}) | found.columns | pair, assumed=True)
+    if options.words:
+        return roles
+    third = [as_number(cell) for cell in table.sample(rest[0]) if is_number(cell)] if rest else []
+    if options.counts or options.scale or "rating" in found.columns or (third and max(third) <= 100):
+        return None
+    return _with_events(table, roles, options) or (roles if options.clicks else None)
 
 
 def _other_readings(table: Table, columns: dict[str, int], spare: list[int], taken: int) -> Choices | None:

@@ -13,6 +13,7 @@ from recsure.data.options import ReadOptions
 from recsure.data.scale import LARGEST
 from recsure.errors import InputError
 from recsure.io import cells
+from recsure.io.events import Events, refuse_unexplained
 from recsure.io.faults import Faults, quoted
 from recsure.io.labels import Labels, labels
 from recsure.io.roles import ROLES, Roles
@@ -28,13 +29,16 @@ class Rows:
     time: Array | None = None
     row: Array | None = None  # in the table
     facts: Mapping[str, Any] = field(default_factory=dict)
+    events: dict[str, int] = field(default_factory=dict)  # how many rows have each word
 
     def where(self, keep: Array) -> Rows:
         if keep.all():
             return self
         time = None if self.time is None else self.time[keep]
         row = np.flatnonzero(keep) if self.row is None else self.row[keep]
-        return Rows(self.user.filter(keep), self.item.filter(keep), self.value[keep], time, row, self.facts)
+        return Rows(
+            self.user.filter(keep), self.item.filter(keep), self.value[keep], time, row, self.facts, self.events
+        )
 
     def table_row(self, entry: int) -> int:
         return entry if self.row is None else int(self.row[entry])
@@ -87,16 +91,26 @@ def refuse_rounded(table: Table, column: int, found: Labels) -> None:
 
 def long_rows(table: Table, roles: Roles, options: ReadOptions) -> Rows:
     columns, faults = roles.columns, Faults(len(table), table.place, options.skip_bad_rows)
+    if options.ignores_values and not (roles.has_events or options.missing):
+        columns = {role: column for role, column in columns.items() if role != "rating"}
     rows, blank = checked_pairs(table, columns, faults)
-    if "rating" in columns:
+    events = Events.of(table.columns[columns["rating"]]) if roles.has_events else None
+    if events:
+        rows = replace(rows, value=events.values(options))
+    elif "rating" in columns:
         rows = replace(rows, value=checked_values(table.columns[columns["rating"]], options, faults))
     if "time" in columns:
         time, bad = times(table, columns["time"], options)
         stamps = table.columns[columns["time"]]
         faults.add(bad, lambda row: f"{quoted(stamps, row)} is not a time; `columns=` can leave the times out")
         rows = replace(rows, time=time)
-    described = ", ".join(f"{role}: {table.label(columns[role])}" for role in ROLES if role in columns)
+    names = {role: "event" if role == "rating" and events else role for role in ROLES if role in columns}
+    described = ", ".join(f"{name}: {table.label(columns[role])}" for role, name in names.items())
     facts: dict[str, Any] = {"columns": described + " (assumed)" * roles.assumed} | faults.settle()
     unrated = np.isnan(rows.value) & ~blank & ~faults.bad
     facts |= {"unrated": int(unrated.sum())} if unrated.any() else {}
-    return replace(rows, facts=facts).where(~(blank | unrated | faults.bad))
+    keep = ~(blank | unrated | faults.bad)
+    if events:
+        rows = replace(rows, events=events.counts(keep))
+        refuse_unexplained(table, columns["rating"], rows.events, options)
+    return replace(rows, facts=facts).where(keep)

@@ -33,10 +33,12 @@ def wide_rows(table: Table, options: ReadOptions) -> Rows:
     values = checked_values(stacked(table, items), options, faults)
     too_long, cause = table.overflow()
     faults.add(np.tile(too_long, len(items)), cause)
+    if options.clicks:
+        values[values == 0] = np.nan
     grid = values.reshape(len(items), height)
     rated = np.isfinite(grid).sum(axis=0) > 0
     users = None if who is None else _ids(table, who, items, rated, options)
-    if options.item_columns is None and options.scale is None and not options.counts:
+    if options.item_columns is None and options.scale is None and not options.counts and not options.clicks:
         _refuse_mixed_scales(table, items, grid)
     facts = {
         "columns": f"wide: {len(items):,} items from {table.label(items[0])} to {table.label(items[-1])}; users "

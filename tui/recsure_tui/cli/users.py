@@ -7,7 +7,7 @@ import recsure
 from recsure.models.knn.settings import KnnSettings
 from recsure_tui.cli.options import PATH, neighbour_options, options_of
 from recsure_tui.cli.request import Request, command
-lazy from recsure.io.pairs import load_profile
+lazy from recsure.io.profile import load_profile
 lazy from recsure.models.spec import knn_and_ranker
 
 USER = Option(["--user"], required=True, metavar="ID", help="The user.")
