@@ -1,5 +1,6 @@
 """A column of events, such as view, buy and return: which column it is, and what its words are worth."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -56,7 +57,7 @@ class Events:
     @classmethod
     def of(cls, column: pa.ChunkedArray) -> Self:
         cells, codes = distinct(column)
-        return cls(pc.utf8_lower(composed(cells)).to_pylist(), codes)
+        return cls(pc.utf8_lower(composed(cells)).to_pylist(), codes.astype(np.min_scalar_type(len(cells))))
 
     def values(self, options: ReadOptions) -> Array:
         """Each row's rating, or NaN if it has no event."""
@@ -66,10 +67,10 @@ class Events:
 
     def counts(self, keep: Array) -> dict[str, int]:
         """How many of the kept rows have each word, commonest first."""
-        tally, counts = np.bincount(self.codes[keep], minlength=len(self.words)), dict.fromkeys(self.words, 0)
-        for word, count in zip(self.words, tally.tolist(), strict=True):
-            counts[word] += count
-        return {word: count for word, count in sorted(counts.items(), key=lambda each: -each[1]) if count and word}
+        counts: Counter[str] = Counter()
+        for tally in pc.value_counts(self.codes[keep]).to_pylist():
+            counts[self.words[tally["values"]]] += tally["counts"]
+        return {word: count for word, count in counts.most_common() if word}
 
 
 def _listed(counts: dict[str, int]) -> str:

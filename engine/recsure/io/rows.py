@@ -100,6 +100,7 @@ def long_rows(table: Table, roles: Roles, options: ReadOptions) -> Rows:
     elif "rating" in columns:
         rows = replace(rows, value=checked_values(table.columns[columns["rating"]], options, faults))
     if "time" in columns:
+        pa.default_memory_pool().release_unused()
         time, bad = times(table, columns["time"], options)
         stamps = table.columns[columns["time"]]
         faults.add(bad, lambda row: f"{quoted(stamps, row)} is not a time; `columns=` can leave the times out")
