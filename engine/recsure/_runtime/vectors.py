@@ -70,6 +70,38 @@ def blend(typing: Any, keep: Any, target: Any, factor: Any, source: Any, width: 
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def add_gram(typing: Any, gram: Any, rows: Any, count: Any, top: Any, left: Any, width: Any) -> Any:
+    """gram += Σ row · rowᵀ over the first `count` rows, in the square of LANES × LANES that starts at (top, left).
+
+    Both tables hold float32. The square stays in the registers while the rows pass.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector, stride = ir.VectorType(ir.FloatType(), LANES), ir.IntType(64)(len(width) * LANES)
+        target, source = (context.make_array(signature.args[n])(context, builder, arguments[n]).data for n in (0, 1))
+        count, top, left = arguments[2:5]
+
+        def cell(table: Any, row: Any, column: Any) -> Any:
+            return builder.gep(table, [builder.add(builder.mul(row, stride), column)])
+
+        def run(table: Any, row: Any) -> Any:
+            return builder.bitcast(cell(table, row, left), vector.as_pointer())
+
+        lines = [builder.add(top, top.type(lane)) for lane in range(LANES)]
+        totals = [cgutils.alloca_once_value(builder, builder.load(run(target, line), align=4)) for line in lines]
+        with cgutils.for_range(builder, count) as loop:
+            values = builder.load(run(source, loop.index), align=4)
+            for line, total in zip(lines, totals, strict=True):
+                factor = _splat(builder, builder.load(cell(source, loop.index, line)), LANES)
+                product = builder.fmul(factor, values, flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+        for line, total in zip(lines, totals, strict=True):
+            builder.store(builder.load(total), run(target, line), align=4)
+
+    return types.void(gram, rows, types.int64, types.int64, types.int64, width), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def add_moments(typing: Any, rows: Any, row: Any, weight: Any, value: Any) -> Any:
     """rows[row] += (1, weight, weight · value, weight · value²), for rows of four float64."""
 
