@@ -26,24 +26,3 @@ def below(state: np.uint64, limit: int) -> tuple[np.uint64, Any]:
     """The next state, and a number from 0 to limit − 1."""
     state += _GOLDEN
     return state, np.int64((_mixed(state) >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32))
-
-
-@step
-def exponential(state: np.uint64) -> tuple[np.uint64, Any]:
-    """The next state, and a draw from the standard exponential distribution."""
-    state += _GOLDEN
-    uniform = np.float32(np.int64(_mixed(state) >> np.uint64(40)) + 1) * np.float32(2**-24)
-    return state, -np.log(uniform)
-
-
-@step
-def normal_above(state: np.uint64, bound: float) -> tuple[np.uint64, Any]:
-    """The next state, and a standard normal draw that is at least `bound`, by Robert's (1995) rejection sampler."""
-    bound = max(bound, -6.0)  # there is next to nothing further down, and ever more draws would be rejected
-    rate = (bound + np.sqrt(bound * bound + 4)) / 2
-    while True:
-        state, excess = exponential(state)
-        state, allowance = exponential(state)
-        draw = bound + excess / rate
-        if not (draw - rate) * (draw - rate) > 2 * allowance:
-            return state, draw

@@ -88,7 +88,7 @@ def add_gram(typing: Any, gram: Any, rows: Any, count: Any, top: Any, left: Any,
             return builder.bitcast(cell(table, row, left), vector.as_pointer())
 
         lines = [builder.add(top, top.type(lane)) for lane in range(LANES)]
-        totals = [cgutils.alloca_once_value(builder, builder.load(run(target, line), align=4)) for line in lines]
+        totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in lines]
         with cgutils.for_range(builder, count) as loop:
             values = builder.load(run(source, loop.index), align=4)
             for line, total in zip(lines, totals, strict=True):
@@ -96,7 +96,8 @@ def add_gram(typing: Any, gram: Any, rows: Any, count: Any, top: Any, left: Any,
                 product = builder.fmul(factor, values, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
         for line, total in zip(lines, totals, strict=True):
-            builder.store(builder.load(total), run(target, line), align=4)
+            place = run(target, line)
+            builder.store(builder.fadd(builder.load(place, align=4), builder.load(total)), place, align=4)
 
     return types.void(gram, rows, types.int64, types.int64, types.int64, width), generate
 

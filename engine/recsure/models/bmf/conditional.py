@@ -1,7 +1,7 @@
-"""One Gibbs step: each user's row given the items' rows, or the other way round.
+"""One Gibbs step: each user's row and weight given the items', or the other way round.
 
-A row holds a bias, then the factors, then zeros (at least one). A rating's expected value is the sum of two biases
-and the product of two rows of factors.
+A row holds a bias, then the factors, then zeros (at least one). A rating is normal. Its mean is the sum of two biases
+and the product of two rows of factors, and its precision is the user's weight times the item's.
 """
 
 from typing import NamedTuple
@@ -11,119 +11,96 @@ import numpy as np
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
 from recsure._runtime.dense import factor_rows
-from recsure._runtime.jit import kernel, step
-from recsure._runtime.sampling import normal_above, stream
+from recsure._runtime.jit import kernel
 from recsure._runtime.vectors import LANES, Width, add_gram, blend, dot, width_of
 from recsure.data.profiles import cut_blocks
+from recsure.data.sparse import Arrays, Sparse
 
 BATCH = 64  # ratings whose rows stay in the nearest cache together
-ROW_COST, BLOCK_COST = 50, 60_000  # in ratings
-NOISE_FLOOR = 0.01  # added to each squared error, so that ratings without noise cannot overwhelm float32
-
-
-class Observed(NamedTuple):
-    """Standardised ratings by row. One at an end of the scale is censored: the opinion lies there or beyond."""
-
-    starts: Array
-    column: Array
-    value: Array  # float32
-    low: np.float32
-    high: np.float32
+ROW_COST, BLOCK_COST = 50, 100_000  # in ratings
+NOISE_FLOOR = 0.01  # added to each squared error, so that ratings without noise cannot drive the weights to infinity
+JITTER = 1e-4  # this share is added to the diagonal, so that rounding never makes a system indefinite
 
 
 class State(NamedTuple):
-    """Where one side of the chain stands. A rating's noise has the precision user's weight × item's weight."""
+    """Where one side of the chain stands."""
 
     rows: Array
     weights: Array
 
 
 class Prior(NamedTuple):
-    """A row is normal. Its weight is gamma, as if `noise_ratings` squared errors with the sum `noise_sum` were seen."""
+    """A row is normal, with `precision` times its weight. The weight is a chi-square over `noise_sum`."""
 
-    precision: Array  # padded like the rows
-    pulls: Array  # for each row, precision × its prior mean
+    means: Array  # for each row
+    precision: Array
     noise_sum: float
 
 
 class Luck(NamedTuple):
-    """All that is random in a step."""
+    """All that is random in a step. It is drawn beforehand, so the number of threads plays no part."""
 
-    normals: Array  # standard normal draws, in the shape of the rows
-    chi_squares: Array  # for each row, a draw with as many degrees of freedom as it has ratings, real and prior
-    seed: int
-    names: Array  # for each row, the name of the stream for its censored ratings
+    normals: Array  # a standard normal draw for each row's bias and factors
+    chi_squares: Array  # for each row, with as many degrees of freedom as it has ratings, real and prior
 
 
-def draw(observed: Observed, own: State, other: State, prior: Prior, luck: Luck, size: int) -> tuple[Array, Array]:
-    """Draw `own` anew, in place; `size` values of each row are in use.
-
-    Returns the means of the distributions that the rows were drawn from, and each row's weighted squared error.
-    """
-    means, errors = factor_rows(*own.rows.shape), np.empty(len(own.rows))
+def draw(rated: Sparse, other: State, prior: Prior, luck: Luck) -> tuple[State, Array]:
+    """A new state for the rows of `rated`, and the mean of the distribution that each row was drawn from."""
+    count, size = prior.means.shape
+    own, means = State(factor_rows(count, size + 1), np.empty(count, np.float32)), factor_rows(count, size + 1)
     columns = means.shape[1]
+    precision = factor_rows(columns, columns)
+    precision[:size, :size] = prior.precision
+    pulls = prior.means @ precision[:size]
+    pulls[:, size] = np.vecdot(prior.means, pulls[:, :size])
 
     def draw_block(rows: Array) -> None:
         room = factor_rows(columns, columns), factor_rows(BATCH, columns)
-        _draw(observed, rows[0], rows[-1] + 1, own, other, prior, luck, size, means, errors, *room, width_of(means))
+        given = *other, precision, pulls, prior.noise_sum, *luck
+        _draw(rated.arrays, rows[0], rows[-1] + 1, *given, *own, means, *room, width_of(means))
 
-    work.map_here(draw_block, cut_blocks(np.arange(len(means)), np.diff(observed.starts) + ROW_COST, BLOCK_COST))
-    return means, errors
+    work.map_here(draw_block, cut_blocks(np.arange(count), rated.counts + ROW_COST, BLOCK_COST))
+    return own, means
 
 
 @kernel
 def _draw(
-    observed: Observed, first: int, end: int, own: State, other: State, prior: Prior, luck: Luck, size: int,
-    means: Array, errors: Array, system: Array, batch: Array, width: Width,
+    rated: Arrays, first: int, end: int, other: Array, other_weights: Array,
+    precision: Array, pulls: Array, noise_sum: float, normals: Array, chi_squares: Array,
+    own: Array, own_weights: Array, means: Array, system: Array, batch: Array, width: Width,
 ) -> None:  # fmt: skip
-    """For each row, draw the opinions behind its censored ratings, then its weight, then the row itself.
+    """Each row is the coefficients of a weighted linear regression, with a normal-gamma prior.
 
-    The row is the coefficients of a weighted linear regression. Each rating's target is put in column `size`, beside
-    its regressors, so that one Gram matrix holds both sides of the normal equations.
+    A rating's target is put beside its regressors, so one Gram matrix [A b; bᵀ c] holds the normal equations.
+    Elimination leaves U and U⁻ᵀb, where A = UᵀU, and turns c into the squared error. Only the upper half is kept up:
+    what lies below the diagonal is only ever multiplied by zeros.
     """
+    size = normals.shape[1]
     for row in range(first, end):
-        x, state = own.rows[row], stream(luck.seed, luck.names[row])
-        bias, own_root, error = x[0], np.sqrt(own.weights[row]), 0.0
-        x[0] = 0  # leaves the factors alone in the dot product
+        start, stop = rated.starts[row], rated.starts[row + 1]
         for line in range(len(system)):
-            blend(0, system[line], 0, x, width)
-        for start in range(observed.starts[row], observed.starts[row + 1], BATCH):
-            count = min(BATCH, observed.starts[row + 1] - start)
+            blend(0, system[line], 1, precision[line], width)
+            system[line, size] = pulls[row, line]
+        for entry in range(start, stop, BATCH):
+            count = min(BATCH, stop - entry)
             for j in range(count):
-                column, opinion = observed.column[start + j], observed.value[start + j]
-                y, root = other.rows[column], np.sqrt(other.weights[column])
-                expected = bias + y[0] + dot(x, y, width)
-                if opinion >= observed.high or opinion <= observed.low:
-                    outwards = root * own_root if opinion >= observed.high else -root * own_root
-                    end_of_scale = min(max(opinion, observed.low), observed.high)
-                    state, beyond = normal_above(state, (end_of_scale - expected) * outwards)
-                    opinion = expected + np.float32(beyond) / outwards
-                error += root * root * ((opinion - expected) * (opinion - expected) + NOISE_FLOOR)
+                column = rated.index[entry + j]
+                y, root = other[column], np.sqrt(other_weights[column])
                 blend(0, batch[j], root, y, width)
-                batch[j, 0], batch[j, size] = root, root * (opinion - y[0])
-            for top in range(0, size, LANES):
+                batch[j, 0], batch[j, size] = root, root * (np.float32(rated.value[entry + j]) - y[0])
+            for top in range(0, len(system), LANES):
                 for left in range(top, len(system), LANES):
                     add_gram(system, batch, count, top, left, width)
-        errors[row], own.weights[row] = error, luck.chi_squares[row] / (prior.noise_sum + error)
         for line in range(size):
-            blend(own.weights[row], system[line], 1, prior.precision[line], width)
-            system[line, size] += prior.pulls[row, line]
-        _solve(system, size, luck.normals[row], means[row], x, width)
-
-
-@step
-def _solve(system: Array, size: int, normals: Array, mean: Array, x: Array, width: Width) -> None:
-    """Given the upper half of [A | b], set `mean` (zeros so far) to A⁻¹b, and x to a draw from N(A⁻¹b, A⁻¹).
-
-    Elimination leaves [U | U⁻ᵀb], where A = UᵀU. What it leaves below the diagonal meets only zeros afterwards.
-    """
-    for line in range(size):
-        pivot = system[line]
-        blend(0, pivot, np.float32(1) / np.sqrt(pivot[line]), pivot, width)
-        for below in range(line + 1, size):
-            blend(1, system[below], -pivot[below], pivot, width)
-    blend(0, x, 0, mean, width)
-    for line in range(size - 1, -1, -1):
-        pivot = system[line]
-        mean[line] = (pivot[size] - dot(pivot, mean, width)) / pivot[line]
-        x[line] = (pivot[size] + normals[line] - dot(pivot, x, width)) / pivot[line]
+            system[line, line] *= np.float32(1 + JITTER)
+        for line in range(size):
+            pivot = system[line]
+            blend(0, pivot, np.float32(1) / np.sqrt(pivot[line]), pivot, width)
+            for below in range(line + 1, size + 1):
+                blend(1, system[below], -pivot[below], pivot, width)
+        own_weights[row] = chi_squares[row] / (noise_sum + abs(system[size, size]) + NOISE_FLOOR * (stop - start))
+        x, mean, spread = own[row], means[row], np.float32(1) / np.sqrt(own_weights[row])
+        for line in range(size - 1, -1, -1):
+            pivot = system[line]
+            mean[line] = (pivot[size] - dot(pivot, mean, width)) / pivot[line]
+            x[line] = (pivot[size] + spread * normals[row, line] - dot(pivot, x, width)) / pivot[line]
