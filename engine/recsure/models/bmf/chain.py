@@ -1,6 +1,7 @@
 """The Gibbs sampler, and what is kept of it."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from recsure.models.bmf.conditional import Luck, State, draw
 from recsure.models.bmf.population import NOISE_RATINGS, Population, draw_population, first_population
 
 KEPT = 8  # samples, each the mean of a run of sweeps. Runs are short, since the factors slowly rotate
-BURN_IN = 0.2  # of the sweeps
+BURN_IN = 0.3  # of the sweeps
 FIRST_SPREAD = 0.1
 GUEST_DRAWS = 4  # for each kept sample
 
@@ -32,7 +33,7 @@ class Posterior:
         return cls(*(np.zeros(shape, np.float32) for shape in ((rows, kept, size), (rows, size), rows)))
 
     def add(self, sample: int, share: float, state: State, means: Array) -> None:
-        """Count a draw as this share of a sample. Its conditional means estimate the same as it does, with less noise."""
+        """Count a draw as this share of a sample. Its conditional means stand for it, since they have less noise."""
         _, kept, size = self.samples.shape
         self.samples[:, sample] += share * means[:, :size]
         self.variances[:] += share / kept * np.square(state.rows - means)[:, :size]
@@ -78,22 +79,25 @@ class Chain:
         users, items = Side(by_user, size, random, learns_noise=True), Side(by_item, size, random, learns_noise=False)
         burn_in = int(BURN_IN * sweeps)
         kept = min(KEPT, sweeps - burn_in)
-        run, longer = divmod(sweeps - burn_in, kept)
         self.choices = users.choices
         self.users, self.items = Posterior.zeros(len(by_user), kept, size), Posterior.zeros(len(by_item), kept, size)
         self._populations: list[Population] = []  # of the users, for each sample
-        done = 0
-        for sample, length in enumerate([burn_in, *(run + (each < longer) for each in range(kept))], -1):
-            totals = [0.0] * len(Population._fields)
-            for _ in range(length):
-                work.progress("Fitting bmf", done / sweeps)
-                user_means, item_means, done = users.step(items.state), items.step(users.state), done + 1
-                if sample >= 0:
-                    self.users.add(sample, 1 / length, users.state, user_means)
-                    self.items.add(sample, 1 / length, items.state, item_means)
-                    totals = [total + part / length for total, part in zip(totals, users.population, strict=True)]
-            if sample >= 0:
-                self._populations.append(Population._make(totals))
+
+        def sweep(number: int) -> tuple[Array, Array]:
+            work.progress("Fitting bmf", number / sweeps)
+            return users.step(items.state), items.step(users.state)
+
+        for number in range(burn_in):
+            sweep(number)
+        ends = [burn_in + (sweeps - burn_in) * sample // kept for sample in range(kept + 1)]
+        for sample, (first, end) in enumerate(pairwise(ends)):
+            share, totals = 1 / (end - first), [0.0] * len(Population._fields)
+            for number in range(first, end):
+                user_means, item_means = sweep(number)
+                self.users.add(sample, share, users.state, user_means)
+                self.items.add(sample, share, items.state, item_means)
+                totals = [total + share * part for total, part in zip(totals, users.population, strict=True)]
+            self._populations.append(Population._make(totals))
 
     def guests(self, rated: Sparse) -> Posterior:
         """Solve new users from the items' samples. All get the same luck, so none depends on who else is asked."""

@@ -10,7 +10,8 @@ from recsure.data.sparse import Sparse
 RANK = 64
 ROUNDS = 3  # of subspace iteration
 STRONGEST, FADING = 5, 0.75  # a direction counts by its strength beside the strongest few, to this power
-CONSTANT, COUNT_SCALE = 10, 0.3  # the greater a feature, the less its coefficient is shrunk
+DAMPING = 5  # in ratings
+CONSTANT = 10  # large, so that its coefficient is hardly shrunk
 
 
 class Choices:
@@ -27,18 +28,20 @@ class Choices:
         self._trust = np.clip(strengths / strengths[-STRONGEST:].mean(), 0, 1) ** FADING
         seen = rated.counts > 0
         places, counts = places[seen] @ turn, rated.counts[seen]
-        self._centre, self._usual_count, self._least_count = places.mean(axis=0), np.log1p(counts).mean(), counts.min()
+        self._centre, self._usual_count, self._least_count = places.mean(axis=0), np.log(counts).mean(), counts.min()
         self._spread = max(np.sqrt(places.var(axis=0).sum()), 0.01)  # rows that all chose alike differ by rounding
 
     def features(self, rated: Sparse) -> Array:
         """What a row's prior mean is regressed on: a constant, its number of ratings, and its place.
 
-        A row with fewer ratings than any in training is drawn to the average, where the regression still holds.
+        The place of a row with few ratings is damped. It mostly names the columns of those very ratings, so the
+        regression would learn those columns' biases, and miss them when it predicts.
         """
+        others = np.maximum(rated.counts - 1, 0).astype(np.float32)[:, None]
         features = np.full((len(rated), 2 + len(self._centre)), CONSTANT, np.float32)
-        features[:, 1] = COUNT_SCALE * (np.log1p(rated.counts) - self._usual_count)
-        features[:, 2:] = (_chosen(rated) @ self.directions - self._centre) / self._spread
-        features[:, 1:] *= np.minimum(rated.counts / self._least_count, 1)[:, None]
+        features[:, 1] = np.log(np.maximum(rated.counts, self._least_count)) - self._usual_count
+        places = _chosen(rated) @ self.directions - self._centre
+        features[:, 2:] = places * (others / (others + DAMPING) / self._spread)
         return features
 
     def tastes(self, rated: Sparse) -> Array:

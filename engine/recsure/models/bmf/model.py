@@ -28,7 +28,7 @@ PAIRS_AT_ONCE = 1024  # their rows stay in the processor's cache
 
 class BmfSettings(Seeded):
     factors: int | None = whole(None, "Latent factors: by default 14, or 30 on dense data.", least=1, most=126)
-    sweeps: int = whole(50, "Rounds of Gibbs sampling over users and items.", least=1)
+    sweeps: int = whole(60, "Rounds of Gibbs sampling over users and items.", least=1)
 
 
 @register

@@ -25,7 +25,8 @@ class Population(NamedTuple):
 
 def first_population(features: int, size: int) -> Population:
     """Wide, so that the first sweeps take up the structure in the ratings and do not shrink it away."""
-    return Population(np.zeros((features, size)), np.eye(size) / BIAS_VARIANCE, 10.0, float(NOISE_RATINGS))
+    variances = np.append(0.3, np.full(size - 1, 0.15))
+    return Population(np.zeros((features, size)), np.diag(1 / variances), 3.0, float(NOISE_RATINGS))
 
 
 def draw_population(
