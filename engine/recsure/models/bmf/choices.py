@@ -9,7 +9,7 @@ from recsure.data.sparse import Sparse
 
 RANK = 64
 ROUNDS = 3  # of subspace iteration
-STRONGEST, FADING = 5, 0.75  # a direction counts by its strength beside the strongest few, to this power
+STRONGEST, FADING = 5, 0.6  # a direction counts by its strength beside the strongest few, to this power
 DAMPING = 5  # in ratings
 CONSTANT = 10  # large, so that its coefficient is hardly shrunk
 
