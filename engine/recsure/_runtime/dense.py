@@ -14,7 +14,7 @@ def factor_rows(rows: int, factors: int) -> Array:
     return aligned_zeros(rows, -(-factors // LANES) * LANES, np.float32)
 
 
-def invert(matrix: Array, doing: str) -> Array:
+def invert(matrix: Array, doing: str = "") -> Array:
     """Invert a positive definite matrix in place, given its lower half.
 
     LAPACK would take one call that can neither be cancelled nor report progress. This is the sweep operator on tiles,
@@ -27,7 +27,8 @@ def invert(matrix: Array, doing: str) -> Array:
 
     with one_thread("blas"):
         for done, pivot in enumerate(tiles):
-            work.progress(doing, done / len(tiles))
+            if doing:
+                work.progress(doing, done / len(tiles))
             corner = np.tril(matrix[pivot, pivot]).astype(np.float64)
             inverse = np.linalg.inv(corner + np.tril(corner, -1).T).astype(matrix.dtype)
             column = np.vstack([matrix[pivot, : pivot.start].T, matrix[pivot.start :, pivot]])

@@ -1,0 +1,24 @@
+"""`ease`: Steck's closed-form regression of each item on all the others."""
+
+import numpy as np
+
+from recsure.data.ratings import Ratings
+from recsure.data.sparse import Sparse
+from recsure.models.item_to_item import ItemToItem
+from recsure.models.registry import register
+from recsure.models.regression import RegressionSettings, regress
+from recsure.settings import number
+
+
+class EaseSettings(RegressionSettings):
+    reg: float | None = number(None, "Regularisation.", 0.01)
+
+
+@register
+class Ease(ItemToItem[EaseSettings]):
+    name, settings_type = "ease", EaseSettings
+    description = "item-to-item regression"
+    grid = {"reg": (10, 30, 100, 300, 1000, 3000)}
+
+    def _weights_from(self, inputs: Sparse, ratings: Ratings) -> Sparse:
+        return regress(inputs, np.full(inputs.width, self.settings.reg or 100), self.settings.items, "Fitting ease")

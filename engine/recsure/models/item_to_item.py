@@ -1,0 +1,130 @@
+"""What `ease`, `rp3beta` and `wary` share: each of a user's items adds its weights to the scores of the others."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from recsure._runtime import work
+from recsure._runtime.arrays import Array
+from recsure._runtime.top import top_rows
+from recsure.data.profiles import Profiles, cut_blocks
+from recsure.data.ratings import Ratings
+from recsure.data.sparse import Sparse
+from recsure.models.base import Model
+from recsure.models.liking import has_opinions, popular_and_liked
+from recsure.models.lists import first_unrated
+from recsure.models.strongest import products_at, strongest_products
+from recsure.settings import Settings
+
+OF_OPINIONS: Sequence[float] = 0, 0, 0.5, 0.8, 1  # what a rating counts, at the scale's ends and quarters
+OF_COUNTS: Sequence[float] = 0.5, 0.625, 0.75, 0.875, 1
+FLOOR = 0.1
+FADE = 1.0
+TINY = 1e-30  # no score is 0, so every candidate can be listed
+
+
+class ItemToItem[S: Settings](Model[S]):
+    """An item's score is the sum of what the user's items add to it, or else a floor for being popular and liked.
+
+    The floor sinks as a profile grows. A subclass learns the weights, and may discount a score.
+    """
+
+    shortlist = 1  # times the length of a list: how many items are looked at first
+
+    @abstractmethod
+    def _weights_from(self, inputs: Sparse, ratings: Ratings) -> Sparse:
+        """A row of float32 weights per item, given each user's inputs."""
+
+    def _counts_for(self, ratings: Ratings) -> Sequence[float]:
+        return OF_OPINIONS if has_opinions(ratings) else OF_COUNTS
+
+    def _discounts(self, rated: Sparse, wanted: Sparse) -> Array:
+        """A factor in (0, 1] for each score."""
+        return np.ones(len(wanted.index))
+
+    def _learn(self, ratings: Ratings) -> None:
+        self._scale, self._curve = ratings.scale, self._counts_for(ratings)
+        self.weights = self._weights_from(self.inputs(ratings.by_user), ratings)
+        liked = popular_and_liked(ratings)
+        usual = np.average(self.weights.reduce(np.maximum, self.weights.value), weights=ratings.item_counts)
+        self._floors = np.maximum(FLOOR * (usual if usual > 0 else 1) * liked / max(liked.max(), TINY), TINY)
+        self._popular = np.flatnonzero(ratings.candidates)
+        self._popular = self._popular[np.argsort(-self._floors[self._popular], kind="stable")]
+
+    def inputs(self, rated: Sparse) -> Sparse:
+        """What each rating counts, whatever the scale's unit. Those that count nothing are left out."""
+        values = self._values(rated)
+        return rated.valued(values).where(values != 0) if not values.all() else rated.valued(values)
+
+    def _values(self, rated: Sparse) -> Array:
+        if not self._scale.range:
+            return np.ones(len(rated.value))
+        position = np.round((rated.value - self._scale.low) / self._scale.range, 9)
+        return np.interp(position, np.linspace(0, 1, len(self._curve)), self._curve)
+
+    def _floors_at(self, rated: Sparse, wanted: Sparse) -> Array:
+        return self._floors[wanted.index] / wanted.spread(1.0 + rated.counts) ** FADE
+
+    def rank(self, profiles: Profiles, n: int) -> Array:
+        lists, rows, length = np.full((len(profiles), n), -1), np.arange(len(profiles)), self.shortlist * n
+        while len(rows) and n:
+            length, unsure = min(length, len(self._popular)), []
+            costs = profiles.rated.sums_of(self.weights.counts)[rows] + 100 * length
+            for block in cut_blocks(rows, costs, 1e8):
+                work.checkpoint()
+                lists[block], is_sure = self._best_of_shortlist(profiles.take(block), n, length)
+                unsure.append(block[~is_sure & (length < len(self._popular))])
+            rows, length = np.concatenate(unsure), 4 * length
+        return lists
+
+    def _best_of_shortlist(self, profiles: Profiles, n: int, length: int) -> tuple[Array, Array]:
+        """The best n among the greatest sums and floors, and whether no other item can beat them."""
+        rated = profiles.rated
+        sums = strongest_products(self.inputs(rated), self.weights, length, rated)
+        popular = Sparse.of_lists(first_unrated(self._popular, profiles, length), rated.width)
+        found = _greater_of(sums, popular.valued(self._floors_at(rated, popular)))
+        scores = np.maximum(found.value, self._floors_at(rated, found))
+        least = np.sort(found.padded(2 * length, scores, 0.0))[:, -length]
+        found, scores = found.where(keep := scores >= found.spread(least)), scores[keep]
+        scores *= self._discounts(rated, found)
+        best = top_rows(found.starts, found.index, n, np.log(scores))
+        return np.append(found.index, -1)[best], np.append(scores, 0)[best[:, -1]] >= least
+
+    def scores_of(self, profiles: Profiles, listed: Array) -> Array:
+        """The score of each listed item, and NaN past the end of a list."""
+        wanted, sums, floors = self._sums_and_floors(profiles.rated, listed)
+        return _in_place_of(listed, np.maximum(sums, floors) * self._discounts(profiles.rated, wanted), np.nan)
+
+    def is_fallback(self, profiles: Profiles, listed: Array) -> Array:
+        """Which items are listed only because they are popular and liked."""
+        _, sums, floors = self._sums_and_floors(profiles.rated, listed)
+        return _in_place_of(listed, sums < floors, False)
+
+    def contributions(self, profile: Profiles, item: int) -> Array:
+        """What each of one profile's items adds to this item's score. To a fallback's they add nothing."""
+        rated, listed = profile.rated, np.array([[item]])
+        if self.is_fallback(profile, listed).item():
+            return np.zeros(len(rated.index))
+        each = Sparse(np.arange(len(rated.index) + 1), rated.index, self._values(rated), rated.width)
+        terms = products_at(each, self.weights, Sparse.of_lists(listed.repeat(len(each), axis=0), rated.width))
+        return terms * self._discounts(rated, Sparse.of_lists(listed, rated.width))
+
+    def _sums_and_floors(self, rated: Sparse, listed: Array) -> tuple[Sparse, Array, Array]:
+        wanted = Sparse.of_lists(listed, rated.width)
+        return wanted, products_at(self.inputs(rated), self.weights, wanted), self._floors_at(rated, wanted)
+
+
+def _greater_of(a: Sparse, b: Sparse) -> Sparse:
+    """The entries of both, with the greater value where they meet."""
+    cells = np.concatenate([each.rows() * np.int64(a.width) + each.index for each in (a, b)])
+    order = np.argsort(cells)
+    firsts = np.flatnonzero(np.diff(cells[order], prepend=-1))
+    values = np.maximum.reduceat(np.concatenate([a.value, b.value])[order], firsts)
+    return Sparse.of(*np.divmod(cells[order[firsts]], a.width), values, (len(a), a.width))
+
+
+def _in_place_of(listed: Array, values: Array, blank: float) -> Array:
+    table = np.full(listed.shape, blank)
+    table[listed >= 0] = values
+    return table

@@ -1,0 +1,92 @@
+"""Ridge regression of each item on all the others, in closed form (Steck 2019, EASE).
+
+With P the inverse of XᵀX + the penalties, the weight of item j for item i is −P[j, i] / P[i, i]. A large catalogue
+takes each row of P from the inverse of a block of related items, after Steck's Markov random fields.
+"""
+
+import numpy as np
+
+from recsure._runtime import work
+from recsure._runtime.arrays import Array, offsets
+from recsure._runtime.dense import invert
+from recsure._runtime.jit import kernel
+from recsure._runtime.machine import one_thread, require_memory
+from recsure.data.profiles import cut_blocks
+from recsure.data.sparse import Arrays, Sparse
+from recsure.models.blocks import blocks_of
+from recsure.models.strongest import single, thinned
+from recsure.settings import Settings, whole
+
+BLOCK = 2000  # items
+KEPT_PER_ITEM, KEPT_IN_ALL = 500, 50_000_000  # weights, where there are blocks
+
+
+class RegressionSettings(Settings):
+    items: int = whole(4000, "Solve up to this many items exactly, and more in overlapping blocks.", least=1, most=7000)
+
+
+def regress(by_user: Sparse, penalties: Array, most: int, doing: str) -> Sparse:
+    """A row per item, with its weights for the other items. They are exact for up to `most` items."""
+    items = np.flatnonzero(np.bincount(by_user.index))
+    with one_thread("blas"):
+        if len(items) <= most:
+            return _exact(by_user, items, penalties, doing)
+        return _by_blocks(thinned(by_user), items, penalties, min(most, BLOCK), doing)
+
+
+def _exact(by_user: Sparse, items: Array, penalties: Array, doing: str) -> Sparse:
+    """Rows that have every index are added up fastest, so a few gaps are filled with zeros."""
+    width = by_user.width
+    columns = np.arange(width) if 2 * len(items) > width else items
+    require_memory(12 * len(items) * len(columns), doing)
+    weights = _inverse(by_user.transposed().take(items), penalties[items], doing)
+    weights /= -weights.diagonal()
+    np.fill_diagonal(weights, 0)
+    if len(columns) > len(items):
+        weights = weights.take(np.searchsorted(items, columns), axis=1, mode="clip")
+        weights[:, np.setdiff1d(columns, items)] = 0
+    starts = offsets(np.bincount(items, minlength=width) * len(columns))
+    return Sparse(starts, np.tile(columns.astype(np.uint32), len(items)), weights.ravel(), width)
+
+
+def _by_blocks(by_user: Sparse, items: Array, penalties: Array, size: int, doing: str) -> Sparse:
+    width, kept = by_user.width, min(KEPT_PER_ITEM, KEPT_IN_ALL // len(items) + 1, size - 1)
+    require_memory(20 * kept * len(items), doing)
+    by_item, diagonal = by_user.transposed(), np.ones(width, np.float32)
+    index, values = np.zeros((width, kept), np.uint32), np.zeros((width, kept), np.float32)
+
+    def solve(part: tuple[Array, Array]) -> None:
+        core, block = part
+        own = np.arange(len(core)), np.searchsorted(block, core)
+        rows = _inverse(by_item.take(block), penalties[block])[own[1]]
+        diagonal[core], rows[own] = rows[own], 0
+        best = np.argpartition(-np.abs(rows), min(kept, len(block) - 1))[:, :kept]
+        index[core, : len(block)], values[core, : len(block)] = block[best], np.take_along_axis(rows, best, axis=1)
+
+    work.map_here(solve, blocks_of(by_user, items, size, doing), doing)
+    is_kept = values != 0
+    index, values = index[is_kept], values[is_kept]
+    return Sparse(offsets(is_kept.sum(axis=1)), index, values / -diagonal[index], width)
+
+
+def _inverse(by_item: Sparse, penalties: Array, doing: str = "") -> Array:
+    by_user, gram = single(by_item.transposed()), np.zeros((len(by_item), len(by_item)), np.float32)
+    arrays = single(by_item).arrays, by_user.arrays
+    if len(gram):
+        blocks = cut_blocks(np.arange(len(gram)), by_item.sums_of(by_user.counts))
+        work.map_here(lambda rows: _gram(*arrays, rows[0], rows[-1] + 1, gram), blocks, doing)
+    gram[np.diag_indices_from(gram)] += penalties
+    return invert(gram, doing)
+
+
+@kernel
+def _gram(by_item: Arrays, by_user: Arrays, first: int, end: int, gram: Array) -> None:
+    """These rows of the lower half of XᵀX."""
+    for item in range(first, end):
+        row = gram[item]
+        for entry in range(by_item.starts[item], by_item.starts[item + 1]):
+            user, own = by_item.index[entry], by_item.value[entry]
+            for cell in range(np.uint64(by_user.starts[user]), np.uint64(by_user.starts[user + 1])):
+                if by_user.index[cell] > item:
+                    break
+                row[by_user.index[cell]] += own * by_user.value[cell]
