@@ -11,15 +11,13 @@ from recsure.models.strongest import strongest_links, thinned
 LINKS = 100  # per item
 LONGEST_PROFILE = 500  # a sample is enough to tell which items are related
 CORE_SHARE = 4  # a block is this many times its core
-SHRINK = 0.0
-POWER = 0.5
 
 
 def blocks_of(by_user: Sparse, items: Array, size: int, doing: str) -> list[tuple[Array, Array]]:
     """Pairs of a core and its block, both sorted. Every item is in one core, and the rest of a block is its context."""
     chosen = thinned(by_user.valued(np.abs(by_user.value)), LONGEST_PROFILE)
-    lengths = np.bincount(chosen.index, chosen.value**2, chosen.width) + SHRINK
-    chosen = chosen.valued(chosen.value / lengths[chosen.index] ** POWER / chosen.spread(chosen.counts) ** 0.25)
+    lengths = np.sqrt(np.bincount(chosen.index, chosen.value**2, chosen.width))
+    chosen = chosen.valued(chosen.value / lengths[chosen.index] / chosen.spread(chosen.counts) ** 0.25)
     links = strongest_links(chosen.transposed(), chosen, LINKS, doing)
     order = items[np.lexsort([level[items] for level in _clusters(links)])]
     cores = map(np.sort, np.array_split(order, min(-(-CORE_SHARE * len(items) // size), len(items))))

@@ -11,7 +11,9 @@ from recsure.settings import number
 
 
 class EaseSettings(RegressionSettings):
-    reg: float | None = number(None, "Regularisation.", 0.01)
+    reg: float | None = number(
+        None, "Regularisation: 4 times the sum of a user's squared inputs, on average, unless given.", 0.01
+    )
 
 
 @register
@@ -21,4 +23,5 @@ class Ease(ItemToItem[EaseSettings]):
     grid = {"reg": (10, 30, 100, 300, 1000, 3000)}
 
     def _weights_from(self, inputs: Sparse, ratings: Ratings) -> Sparse:
-        return regress(inputs, np.full(inputs.width, self.settings.reg or 100), self.settings.items, "Fitting ease")
+        reg = self.settings.reg or 4 * np.sum(inputs.value**2) / np.count_nonzero(ratings.by_user.counts)
+        return regress(inputs, np.full(inputs.width, reg), self.settings.items, "Fitting ease")

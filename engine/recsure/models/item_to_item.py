@@ -17,17 +17,17 @@ from recsure.models.lists import first_unrated
 from recsure.models.strongest import products_at, strongest_products
 from recsure.settings import Settings
 
-OF_OPINIONS: Sequence[float] = 0, 0, 0.5, 0.8, 1  # what a rating counts, at the scale's ends and quarters
-OF_COUNTS: Sequence[float] = 0.5, 0.625, 0.75, 0.875, 1
-FLOOR = 0.1
-FADE = 1.0
+OF_OPINIONS, OF_COUNTS = (0, 0, 0.5, 0.8, 1), (0.5, 1)
+PRIOR_ITEMS, FEW_CO_RATINGS = 0.5, 35  # with this few, the best floor is about as high as a strong weight
+BLOCK_COST, LISTING_COST = 1e8, 100  # in weights added: between checkpoints, and per place on a shortlist
 TINY = 1e-30  # no score is 0, so every candidate can be listed
 
 
 class ItemToItem[S: Settings](Model[S]):
     """An item's score is the sum of what the user's items add to it, or else a floor for being popular and liked.
 
-    The floor sinks as a profile grows. A subclass learns the weights, and may discount a score.
+    The floor sinks as a profile gains items, and as those gain other raters. A subclass learns the weights, and may
+    discount a score.
     """
 
     shortlist = 1  # times the length of a list: how many items are looked at first
@@ -36,7 +36,8 @@ class ItemToItem[S: Settings](Model[S]):
     def _weights_from(self, inputs: Sparse, ratings: Ratings) -> Sparse:
         """A row of float32 weights per item, given each user's inputs."""
 
-    def _counts_for(self, ratings: Ratings) -> Sequence[float]:
+    def _input_curve(self, ratings: Ratings) -> Sequence[float]:
+        """What a rating counts, at even steps from one end of the scale to the other."""
         return OF_OPINIONS if has_opinions(ratings) else OF_COUNTS
 
     def _discounts(self, rated: Sparse, wanted: Sparse) -> Array:
@@ -44,18 +45,20 @@ class ItemToItem[S: Settings](Model[S]):
         return np.ones(len(wanted.index))
 
     def _learn(self, ratings: Ratings) -> None:
-        self._scale, self._curve = ratings.scale, self._counts_for(ratings)
+        self._scale, self._curve = ratings.scale, self._input_curve(ratings)
         self.weights = self._weights_from(self.inputs(ratings.by_user), ratings)
         liked = popular_and_liked(ratings)
-        usual = np.average(self.weights.reduce(np.maximum, self.weights.value), weights=ratings.item_counts)
-        self._floors = np.maximum(FLOOR * (usual if usual > 0 else 1) * liked / max(liked.max(), TINY), TINY)
+        strong = np.average(self.weights.reduce(np.maximum, self.weights.value), weights=ratings.item_counts)
+        self._floors = np.maximum((strong if strong > 0 else 1) * liked / max(liked.max(), TINY), TINY)
+        self._other_raters = np.maximum(ratings.item_counts - 1, 0)
+        self._few_co_ratings = min(FEW_CO_RATINGS, self._other_raters.max())  # on tiny data, popularity is a guess too
         self._popular = np.flatnonzero(ratings.candidates)
         self._popular = self._popular[np.argsort(-self._floors[self._popular], kind="stable")]
 
     def inputs(self, rated: Sparse) -> Sparse:
         """What each rating counts, whatever the scale's unit. Those that count nothing are left out."""
         values = self._values(rated)
-        return rated.valued(values).where(values != 0) if not values.all() else rated.valued(values)
+        return rated.valued(values).where(values != 0)
 
     def _values(self, rated: Sparse) -> Array:
         if not self._scale.range:
@@ -64,14 +67,17 @@ class ItemToItem[S: Settings](Model[S]):
         return np.interp(position, np.linspace(0, 1, len(self._curve)), self._curve)
 
     def _floors_at(self, rated: Sparse, wanted: Sparse) -> Array:
-        return self._floors[wanted.index] / wanted.spread(1.0 + rated.counts) ** FADE
+        co_ratings = rated.sums_of(self._other_raters)
+        height = PRIOR_ITEMS / (1 + rated.counts) + (self._few_co_ratings / (1 + co_ratings)) ** 2
+        return wanted.spread(height) * self._floors[wanted.index]
 
     def rank(self, profiles: Profiles, n: int) -> Array:
+        """A discount only lowers a score, so a shortlist grows until nothing outside it can win."""
         lists, rows, length = np.full((len(profiles), n), -1), np.arange(len(profiles)), self.shortlist * n
+        walks = profiles.rated.sums_of(self.weights.counts)
         while len(rows) and n:
             length, unsure = min(length, len(self._popular)), []
-            costs = profiles.rated.sums_of(self.weights.counts)[rows] + 100 * length
-            for block in cut_blocks(rows, costs, 1e8):
+            for block in cut_blocks(rows, walks[rows] + LISTING_COST * length, BLOCK_COST):
                 work.checkpoint()
                 lists[block], is_sure = self._best_of_shortlist(profiles.take(block), n, length)
                 unsure.append(block[~is_sure & (length < len(self._popular))])

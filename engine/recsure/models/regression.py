@@ -18,6 +18,7 @@ from recsure.models.strongest import single, thinned
 from recsure.settings import Settings, whole
 
 BLOCK = 2000  # items
+LEAST_PENALTY = 1e-4  # of an item's squared inputs: with less, float32 cannot tell twin items apart
 KEPT_PER_ITEM, KEPT_IN_ALL = 500, 50_000_000  # weights, where there are blocks
 
 
@@ -71,22 +72,21 @@ def _by_blocks(by_user: Sparse, items: Array, penalties: Array, size: int, doing
 
 def _inverse(by_item: Sparse, penalties: Array, doing: str = "") -> Array:
     by_user, gram = single(by_item.transposed()), np.zeros((len(by_item), len(by_item)), np.float32)
-    arrays = single(by_item).arrays, by_user.arrays
-    if len(gram):
-        blocks = cut_blocks(np.arange(len(gram)), by_item.sums_of(by_user.counts))
-        work.map_here(lambda rows: _gram(*arrays, rows[0], rows[-1] + 1, gram), blocks, doing)
-    gram[np.diag_indices_from(gram)] += penalties
+    blocks = cut_blocks(np.arange(len(gram)), by_item.sums_of(by_user.counts))
+    work.map_here(lambda rows: _gram(by_item.arrays, by_user.arrays, rows, np.zeros(len(gram)), gram), blocks, doing)
+    gram[np.diag_indices_from(gram)] += np.maximum(penalties, LEAST_PENALTY * gram.diagonal())
     return invert(gram, doing)
 
 
 @kernel
-def _gram(by_item: Arrays, by_user: Arrays, first: int, end: int, gram: Array) -> None:
-    """These rows of the lower half of XᵀX."""
-    for item in range(first, end):
-        row = gram[item]
+def _gram(by_item: Arrays, by_user: Arrays, items: Array, row: Array, gram: Array) -> None:
+    """These rows of the lower half of XᵀX. Each is added up in `row`, which is more precise."""
+    for item in items:
         for entry in range(by_item.starts[item], by_item.starts[item + 1]):
             user, own = by_item.index[entry], by_item.value[entry]
             for cell in range(np.uint64(by_user.starts[user]), np.uint64(by_user.starts[user + 1])):
                 if by_user.index[cell] > item:
                     break
                 row[by_user.index[cell]] += own * by_user.value[cell]
+        for other in range(item + 1):
+            gram[item, other], row[other] = row[other], 0

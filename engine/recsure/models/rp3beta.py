@@ -1,4 +1,4 @@
-"""`rp3beta`: a random walk of three steps, user → item → user → item, less drawn to popular items (Paudel and others)."""
+"""`rp3beta`: a random walk, user → item → user → item, that is less drawn to popular items (Paudel and others)."""
 
 import numpy as np
 
@@ -12,19 +12,20 @@ from recsure.settings import Settings, number, whole
 
 class RP3BetaSettings(Settings):
     alpha: float = number(0.7, "The power of each step's probability.", 0, 2)
-    beta: float = number(0.2, "Divide by this power of an item's popularity.", 0, 1)
-    k: int = whole(500, "Neighbours per item.", least=1)
+    beta: float = number(0.3, "Divide by this power of an item's popularity.", 0, 1)
+    k: int = whole(300, "Neighbours per item.", least=1)
 
 
 @register
 class RP3Beta(ItemToItem[RP3BetaSettings]):
     name, settings_type = "rp3beta", RP3BetaSettings
     description = "a short random walk from the user's items"
-    grid = {"alpha": (0.4, 0.6, 0.8, 1), "beta": (0, 0.2, 0.4, 0.6), "k": (100, 1000)}
+    grid = {"alpha": (0.5, 0.7, 0.9), "beta": (0.1, 0.2, 0.3, 0.5, 0.7), "k": (300, 1000)}
 
     def _weights_from(self, inputs: Sparse, ratings: Ratings) -> Sparse:
-        alpha, beta, popularity = self.settings.alpha, self.settings.beta, np.bincount(inputs.index, inputs.value, inputs.width)
-        chosen = thinned(inputs)
+        alpha, beta = self.settings.alpha, self.settings.beta
+        chosen, popularity = thinned(inputs), np.bincount(inputs.index, inputs.value, inputs.width)
         to_user = (chosen.value / popularity[chosen.index]) ** alpha
         to_item = (chosen.value / chosen.spread(inputs.totals)) ** alpha / popularity[chosen.index] ** beta
-        return strongest_links(chosen.valued(to_user).transposed(), chosen.valued(to_item), self.settings.k, "Fitting rp3beta")
+        steps = chosen.valued(to_user).transposed(), chosen.valued(to_item)
+        return strongest_links(*steps, self.settings.k, "Fitting rp3beta")

@@ -16,10 +16,10 @@ from recsure.settings import number
 
 DOING = "Fitting wary"
 WORST, OTHERS = -0.3, (0, 0.6, 1.2, 2)  # what a rating counts, at the scale's ends and quarters
-OF_COUNTS = 1, 1.25, 1.5, 1.75, 2
+OF_COUNTS = 1, 2
 POWER = 4.5  # of the chance of no dislike
 DROPOUT = 1.5  # an item's penalty grows by this share of its own squared inputs
-ACTIVITY = 0.5
+MOST_CAUTION = 100  # beyond this only the discount grows, for the inputs must fit in float32
 
 
 class WarySettings(RegressionSettings):
@@ -34,15 +34,21 @@ class Wary(ItemToItem[WarySettings]):
     grid = {"reg": (100, 300, 1000, 3000)}
     shortlist = 8
 
-    def _counts_for(self, ratings: Ratings) -> Sequence[float]:
-        return (self.settings.caution * WORST, *OTHERS) if has_opinions(ratings) else OF_COUNTS
+    def _input_curve(self, ratings: Ratings) -> Sequence[float]:
+        return (min(self.settings.caution, MOST_CAUTION) * WORST, *OTHERS) if has_opinions(ratings) else OF_COUNTS
+
+    def _learn(self, ratings: Ratings) -> None:
+        super()._learn(ratings)
+        self._dislikes = Dislikes(ratings, DOING) if has_opinions(ratings) and self.settings.caution else None
 
     def _weights_from(self, inputs: Sparse, ratings: Ratings) -> Sparse:
-        self._dislikes = Dislikes(ratings, DOING) if has_opinions(ratings) and self.settings.caution else None
-        say = inputs.spread(inputs.counts) ** -ACTIVITY
+        """A user's say in the regression falls with the root of their number of items, and is 1 on average."""
+        say = inputs.spread(inputs.counts) ** -0.5
         weighed = inputs.valued(inputs.value * np.sqrt(say * len(say) / max(say.sum(), TINY)))
         penalties = DROPOUT * np.bincount(weighed.index, weighed.value**2, inputs.width)
-        return regress(weighed, penalties + (self.settings.reg or 0.6 * len(ratings) ** 0.5), self.settings.items, DOING)
+        return regress(
+            weighed, penalties + (self.settings.reg or 0.6 * len(ratings) ** 0.5), self.settings.items, DOING
+        )
 
     def _discounts(self, rated: Sparse, wanted: Sparse) -> Array:
         if self._dislikes is None:
