@@ -60,7 +60,8 @@ def _words(value: Any) -> tuple[str, ...]:
 
 
 class ReadOptions(Settings):
-    items: str | None = text(None, "A file of item ids and titles.", "FILE")
+    items: str | None = text(None, "A file of item ids with titles, or attributes such as genres.", "FILE")
+    users: str | None = text(None, "A file of user ids with attributes, such as age.", "FILE")
     columns: tuple[str, ...] | None = setting(
         None, "user,item,rating[,time]: header names, or positions from 1.", _columns, "user,item,rating[,time]"
     )

@@ -19,3 +19,6 @@ class Origin:
     feedback: Feedback = "ratings"
     events: Mapping[str, int] = field(default_factory=dict)  # how many rows had each word, commonest first
     swap: Mapping[str, Any] = field(default_factory=dict)  # options that swap users and items
+    is_swapped: bool = False  # whether the items are what the file calls users
+    location: str | None = None  # where the data can be found again, to read the files beside it
+    is_member: bool = False  # whether that is a folder or an archive

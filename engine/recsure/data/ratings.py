@@ -32,6 +32,7 @@ class Ratings:
     plays: Array | None = None  # likewise, the count that the rating was made from
     titles: pa.Array | None = None  # for each item; null where unknown
     origin: Origin = field(default_factory=Origin)
+    user_titles: pa.Array | None = None  # as `titles`: the users have them when users and items are swapped
 
     def __len__(self) -> int:
         return len(self.by_user.value)

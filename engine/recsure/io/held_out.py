@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
+from recsure.data.ids import Ids
 from recsure.data.options import ReadOptions
 from recsure.data.ratings import Ratings
 from recsure.errors import InputError
@@ -36,9 +37,13 @@ def load_test(ratings: Ratings, test: Data | Ratings) -> tuple[Ratings, Array]:
     both, order = build(Rows(user, item, np.append(ours.value, theirs.value)), options, is_test.astype(float))
     if shared := len(is_test) - len(both):
         work.note(f"{shared:,} pairs are in the test ratings too, and were left out of training")
-    if ratings.titles is not None:
-        both = replace(both, titles=ratings.titles.take(pc.index_in(both.items.labels, value_set=ratings.items.labels)))
-    return replace(both, origin=ratings.origin), is_test[order]
+    titles = _renumbered(ratings.titles, ratings.items, both.items)
+    user_titles = _renumbered(ratings.user_titles, ratings.users, both.users)
+    return replace(both, titles=titles, user_titles=user_titles, origin=ratings.origin), is_test[order]
+
+
+def _renumbered(titles: pa.Array | None, old: Ids, new: Ids) -> pa.Array | None:
+    return None if titles is None else titles.take(pc.index_in(new.labels, value_set=old.labels))
 
 
 def _test_ratings(table: Table, ratings: Ratings, options: ReadOptions) -> Rows:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ from recsure.data.ratings import Ratings
 from recsure.errors import InputError
 from recsure.io.ambiguities import refuse_doubtful
 from recsure.io.build import build, with_enough_ratings
+from recsure.io.descriptions import ITEM_FILES, describe, find_beside
 from recsure.io.events import refuse_absent
+from recsure.io.exports import refuse_export
 from recsure.io.formats import read_table
 from recsure.io.header import with_header
 from recsure.io.labels import note_lookalikes
@@ -25,7 +28,7 @@ from recsure.io.roles import Roles, find_roles
 from recsure.io.rows import Rows, long_rows
 from recsure.io.source import Source, locate
 from recsure.io.table import Table
-from recsure.io.titles import Titles, read_titles, title_column, titles_beside
+from recsure.io.titles import described_titles, title_column
 from recsure.io.typed import frame_table
 from recsure.io.wide import wide_rows
 
@@ -52,17 +55,17 @@ def load(data: Data, **options: Any) -> Ratings:
     reading = ReadOptions(**options)
     work.progress("Reading the ratings")
     table, source = open_table(data, reading)
+    refuse_export(table)
     rows, roles = checked_rows(table, reading, np.empty(0))
     refuse_absent(table.name, rows.events, reading)
     facts = {"file": table.name, **table.facts, "header": "yes" if table.header else "no", **rows.facts}
-    own_titles = title_column(table, roles.columns) if roles else None
-    beside = titles_beside(source) if source else None
-    has_usual_items = not (roles and reading.columns and roles.is_swapped(table))
+    is_swapped = bool(roles and reading.columns and roles.is_swapped(table))
+    titled = "user" if is_swapped else "item"
+    own_titles = title_column(table, roles.columns[titled], list(roles.columns.values())) if roles else None
     del table  # the cells can be large
     pa.default_memory_pool().release_unused()
     ratings, _ = build(rows, reading)
-    facts["duplicates"] = len(rows.value) - len(ratings)
-    events = rows.events
+    facts["duplicates"], events = len(rows.value) - len(ratings), rows.events
     if ratings.feedback == "clicks" and not (reading.ignores_values or events or rows.value[0] == 1):
         work.note(f"{facts['file']}: every rating is {rows.value[0]:g}, so the rows were read as clicks")
     del rows
@@ -71,24 +74,47 @@ def load(data: Data, **options: Any) -> Ratings:
         before, ratings = len(ratings), with_enough_ratings(ratings, reading)
         facts["filtered_out"] = before - len(ratings)
 
-    titles_source = locate(reading.items) if reading.items else beside if has_usual_items else None
-    if titles := _titles_file(titles_source, reading) or own_titles:
-        facts["titles"] = titles.name
+    beside = find_beside(source, ITEM_FILES)
     if roles and roles.assumed and not beside:  # a data set that keeps titles beside it has the usual order
         work.note(f"{facts['file']}: {facts['columns']}. If that is wrong, give `columns=`")
     note_counts(facts["file"], facts, ratings.feedback)
+    titles = {}
     for ids in (ratings.users, ratings.items):
         note_lookalikes(facts["file"], ids)
-    origin = Origin(
-        name=os.fspath(data) if isinstance(data, str | os.PathLike) and data != "-" else facts["file"],
-        files=tuple(path for each in (source, titles_source) if each for path in each.paths),
+        descriptions = describe(ids, reading, beside if ids.kind == titled else None)
+        candidates = [
+            *(described_titles(each, ids.kind) for each in descriptions),
+            own_titles if ids.kind == titled else None,
+        ]
+        if found := next(filter(None, candidates), None):
+            titles[ids.kind], facts["titles"] = found.of(ids), found.name
+    given = [Path(file).expanduser() for file in (reading.items, reading.users) if file]
+    origin = replace(
+        _located(data, source) or Origin(facts["file"]),
+        files=(*(path for each in (source, beside) if each for path in each.paths), *given),
         options=reading,
         facts=facts,
         feedback=ratings.origin.feedback,
         events=events,
-        swap=roles.option(user=roles.columns["item"], item=roles.columns["user"]) if roles else {},
+        swap=_swap(roles, reading) if roles else {},
+        is_swapped=is_swapped,
     )
-    return replace(ratings, titles=titles.of(ratings.items) if titles else None, origin=origin)
+    return replace(ratings, titles=titles.get("item"), user_titles=titles.get("user"), origin=origin)
+
+
+def _located(data: Data, source: Source | None) -> Origin | None:
+    """The name and place of data that lies on disk."""
+    if not (source and source.paths and isinstance(data, str | os.PathLike)):
+        return None
+    name, path = os.fspath(data), Path(data).expanduser()
+    location = name if name.startswith("sample:") else str(path.absolute())
+    return Origin(name, location=location, is_member=source.name != str(path))
+
+
+def _swap(roles: Roles, options: ReadOptions) -> dict[str, Any]:
+    """The options that swap users and items, and with them the files that describe the two."""
+    files = {"users": options.items, "items": options.users} if options.users or options.items else {}
+    return roles.option(user=roles.columns["item"], item=roles.columns["user"]) | files
 
 
 def loaded(ratings: Ratings | Data) -> Ratings:
@@ -118,17 +144,6 @@ def checked_rows(table: Table, options: ReadOptions, known: Array) -> tuple[Rows
     if not (options.scale or options.counts or options.ignores_values or options.words or rows.events):
         refuse_doubtful(table, rows, known)
     return rows, roles
-
-
-def _titles_file(source: Source | None, options: ReadOptions) -> Titles | None:
-    """A titles file that nobody asked for must not keep the ratings from opening."""
-    try:
-        return read_titles(source, options) if source else None
-    except InputError as error:
-        if options.items:
-            raise
-        work.note(f"No titles: {error}")
-        return None
 
 
 def note_counts(name: str, facts: Mapping[str, Any], feedback: str = "ratings") -> None:

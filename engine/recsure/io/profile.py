@@ -11,6 +11,7 @@ from recsure.data.options import ReadOptions
 from recsure.data.ratings import Ratings
 from recsure.errors import InputError
 from recsure.io.events import DISLIKED, LIKED, Events, event_column, holds_words, refuse_unexplained
+from recsure.io.exports import export_profile, service_of
 from recsure.io.faults import Faults, quoted
 from recsure.io.labels import labels
 from recsure.io.load import Data, open_table
@@ -21,8 +22,10 @@ from recsure.io.table import Table
 
 
 def load_profile(data: Data, ratings: Ratings) -> dict[str, float]:
-    """A guest's {item: rating}, from a row for each item. Clicks need only the items."""
+    """A guest's {item: rating}, from a row for each item or from an export. Clicks need only the items."""
     table = _open(read_standard_input() if isinstance(data, str) and data == "-" else data, ratings)
+    if service := service_of(table):
+        return export_profile(table, service, ratings)
     columns = _columns(table, ratings)
     faults = Faults(len(table), table.place, skip=None)
     rows, blank = checked_pairs(table, {"user": columns["item"], **columns}, faults)

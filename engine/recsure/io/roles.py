@@ -36,9 +36,10 @@ class Roles:
         return {"columns": ",".join(str(columns[role] + 1) if role in columns else "" for role in ROLES).rstrip(",")}
 
     def is_swapped(self, table: Table) -> bool:
-        """Whether the items are what the file calls users or, with no header, what it lists first."""
+        """Whether the items are what the file calls users or, where it names neither, what it lists first."""
         user, item = self.columns["user"], self.columns["item"]
-        return item in named(table.header, "user") if table.header else item < user
+        users, items = (named(table.header or (), role) for role in ROLES[:2])
+        return item in users or user in items if users or items else item < user
 
 
 QRELS = Roles({"user": 0, "item": 2, "rating": 3})

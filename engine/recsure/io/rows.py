@@ -77,7 +77,7 @@ def checked_pairs(table: Table, columns: Mapping[str, int], faults: Faults) -> t
         if "stray_quotes" in table.facts:
             is_open = cells.matches(found.ids.dictionary, '^"[^"]*$')[found.ids.indices.to_numpy()]
             faults.add(is_open, f"a quote opens before the {role} and is never closed")
-    return Rows(user.ids, item.ids, np.ones(len(table))), blank
+    return Rows(user.ids, item.ids, np.broadcast_to(1.0, len(table))), blank
 
 
 def refuse_rounded(table: Table, column: int, found: Labels) -> None:

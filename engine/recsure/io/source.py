@@ -58,6 +58,11 @@ def locate(given: str | bytes, member: str | None = None) -> Source:
     return _opened(_file(path), _read_file(path), member)
 
 
+def plain_file(path: str) -> Source:
+    """A file that is known to be no archive. Nothing is read yet."""
+    return _file(Path(path))
+
+
 def read_standard_input() -> bytes:
     """What was piped in. It can be read only once, so keep it if it is to be loaded again."""
     return read_bounded(STANDARD_INPUT, sys.stdin.buffer, limits.UNPACKED_BYTES)

@@ -1,46 +1,17 @@
-"""Item titles: from a given file, from the file that a data set keeps beside its ratings, or from a column."""
+"""Titles: from a file that describes the items, or from a column of the ratings."""
 
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsure.data.ids import Ids
-from recsure.data.options import ReadOptions
-from recsure.errors import InputError
 from recsure.io.cells import UNRATED, is_number
-from recsure.io.formats import read_table
+from recsure.io.descriptions import Description
 from recsure.io.labels import labels
-from recsure.io.names import is_header, named, role_of, simplified
-from recsure.io.source import Source
+from recsure.io.names import named, role_of, simplified
 from recsure.io.table import Table
-
-# From the name of a ratings file to the names that its titles may have.
-BESIDE = {
-    r"ratings?\.(dat|csv)": (r"movies.\1",),
-    r"u\.data|u\w\.(base|test)": ("u.item",),
-    r"user_artists\.dat": ("artists.dat",),
-    r"(.*)\.inter": (r"\1.item",),
-    r"(mv|combined_data)_.*\.txt": ("movie_titles.csv", "movie_titles.txt"),
-}
-COMPRESSED = r"\.(gz|bz2|xz|zst)$"
-
-
-def find_beside(source: Source, names: Mapping[str, tuple[str, ...]]) -> Source | None:
-    """The file that lies beside this one under a name that goes with its own, compressed or not."""
-    for pattern, templates in names.items():
-        if match := re.fullmatch(pattern, re.sub(COMPRESSED, "", PurePath(source.name).name)):
-            files = {re.sub(COMPRESSED, "", name): file for name, file in reversed(list(source.beside().items()))}
-            return next((files[name] for name in map(match.expand, templates) if name in files), None)
-    return None
-
-
-def titles_beside(source: Source) -> Source | None:
-    return find_beside(source, BESIDE)
 
 
 @dataclass(frozen=True)
@@ -59,18 +30,25 @@ class Titles:
         return self.titles.take(pc.index_in(items.labels, value_set=self.ids.cast(pa.large_string()))).cast(pa.string())
 
 
-def read_titles(source: Source, options: ReadOptions) -> Titles:
-    """A header is not dropped: as a row, it names no item."""
-    table = read_table(source, ReadOptions(encoding=options.encoding), is_companion=True)
-    if len(table.columns) < 2:
-        raise InputError(f"{source.name} needs two columns: the item's id, and its title")
-    header = table.header or next(filter(is_header, table.head[:20]), ())
-    ids = [column for column, name in enumerate(header) if simplified(name) == "id"]
-    item = (named(header, "item") or ids or [0])[0]
-    others = [column for column in range(len(table.columns)) if column != item]
-    unnamed = [column for column in others if not header or role_of(header[column]) in (None, "item")]
-    title = (named(header, "title") or [c for c in unnamed if _holds_words(table, c)] or others)[0]
-    return Titles.in_columns(source.name, table.columns[item], _whole_cells(table, title))
+def described_titles(description: Description, kind: str) -> Titles | None:
+    if (column := _find_title(description, kind)) is None:
+        return None
+    table = description.table
+    return Titles.in_columns(table.name, table.columns[description.key], description.cells(column))
+
+
+def _find_title(description: Description, kind: str) -> int | None:
+    """The column that is called so, or else the first with words that mostly differ."""
+    table, others = description.table, description.columns
+    if called_so := [column for column in named(table.header or (), "title") if column in others]:
+        return called_so[0]
+    unnamed = [c for c in others if not table.header or role_of(table.header[c]) in (None, "item")]
+    if kind == "user" and table.header and not named(table.header, "item"):
+        return None
+    share = 0.9 if table.header else 0.5
+    varied = [column for column in unnamed if len(set(table.sample(column))) > share * len(table.sample(column))]
+    is_bare = not table.header and len(others) == 1
+    return next((column for column in varied if is_bare or _holds_words(table, column)), None)
 
 
 def _holds_words(table: Table, column: int) -> bool:
@@ -78,23 +56,11 @@ def _holds_words(table: Table, column: int) -> bool:
     return 2 * sum(not is_number(cell) and cell.lower() not in UNRATED for cell in cells) > len(cells)
 
 
-def _whole_cells(table: Table, column: int) -> pa.ChunkedArray:
-    """The last column takes the rest of each line, since titles such as `Matrix, The` often lack their quotes."""
-    if column < len(table.columns) - 1 or not table.too_long:
-        return table.columns[column]
-    cells = table.columns[column].to_pylist()
-    for row, rest in table.too_long.items():
-        cells[row] += rest
-    return pa.chunked_array([cells], pa.string())
-
-
-def title_column(table: Table, roles: Mapping[str, int]) -> Titles | None:
+def title_column(table: Table, key: int, taken: list[int]) -> Titles | None:
     """The ratings' own column of titles, unless an item's rows mostly disagree: then the titles are the reviews'."""
     for column in named(table.header or (), "title"):
-        if column not in roles.values() and simplified(table.label(column)) != "name":
-            return _commonest(
-                Titles.in_columns(table.label(column), table.columns[roles["item"]], table.columns[column])
-            )
+        if column not in taken and simplified(table.label(column)) != "name":
+            return _commonest(Titles.in_columns(table.label(column), table.columns[key], table.columns[column]))
     return None
 
 
