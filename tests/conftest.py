@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import platformdirs
 import pytest
 from hypothesis import settings
 
@@ -11,8 +12,16 @@ import recsure
 from naive import random_frame
 from recsure_tui.cli.main import run
 
+os.environ.setdefault("NUMBA_CACHE_DIR", platformdirs.user_cache_dir("recsure"))  # kernels outlive `own_folders`
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path_factory, monkeypatch):
+    """No test sees the rows or the memory that another, or the user, has kept."""
+    for kind in ("CACHE", "STATE", "DATA", "CONFIG"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path_factory.mktemp(kind.lower())))
 
 
 @pytest.fixture(scope="session")

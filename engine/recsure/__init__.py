@@ -19,7 +19,7 @@ lazy from recsure.io.fetch import fetch
 lazy from recsure.io.load import load
 lazy from recsure.io.profile import load_profile
 lazy from recsure.models.base import Recommender, Scorer
-lazy from recsure.pipeline import Pipeline, UserKNN
+lazy from recsure.pipeline.answers import Pipeline, UserKNN
 lazy from recsure.reporting.files import report
 lazy from recsure.uncertainty.evidence import Evidence
 lazy from recsure.uncertainty.factors import Factor, Measure

@@ -88,7 +88,7 @@ class RecsureApp(App[str]):
         protocol = self.session.protocol
         if data != self.session.data:
             protocol = protocol.changed(test=None, relevant=None, anti_relevant=None)
-        self.action_page("Data" if ratings.missing_reason() else self.current_mode)
+        self.action_page(self.current_mode)
         self.session.change(
             data=data, reading=reading, ratings=ratings, protocol=protocol, guest={}, told=set(), doing=""
         )

@@ -1,5 +1,6 @@
 """The Ratings value: the one place where ids become numbers."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,7 +18,8 @@ from recsure.data.origin import Origin
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.scale import Scale
 from recsure.data.sparse import Sparse
-from recsure.errors import InputError
+
+NO_RATINGS = "Clicks say what people chose and not what they thought of it, so there are no predictions and no dislikes"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +84,16 @@ class Ratings:
         """For each user, how many ratings there are of the items they rated: the cost of finding their neighbours."""
         return self.by_user.sums_of(self.item_counts)
 
+    @cached_property
+    def checksum(self) -> str:
+        """SHA-256 of the ids, the ratings and the scale as they were read, whatever the file's form and order."""
+        digest = hashlib.sha256(
+            repr((self.scale, self.users.labels.to_pylist(), self.items.labels.to_pylist())).encode()
+        )
+        for part in self.by_user.arrays:
+            digest.update(np.ascontiguousarray(part))
+        return digest.hexdigest()
+
     def weights(self, rows: Sparse) -> Sparse:
         return rows.valued((rows.value - self.scale.weight_origin) / self.scale.unit)
 
@@ -117,19 +129,10 @@ class Ratings:
     def titles_of(self, items: Array) -> pd.Series:
         return (pa.nulls(len(items), pa.string()) if self.titles is None else self.titles.take(items)).to_pandas()
 
-    def missing_reason(self) -> str | None:
-        """Why these ratings can only be inspected, if that is so."""
-        if self.scale.range:
-            return None
-        cause = "These are clicks"
-        return (
-            f"{cause}. Reliability measures how far raters agree, and anti-metrics count dislikes, so both need "
-            "ratings that differ. This file can only be inspected."
-        )
-
-    def require_range(self) -> None:
-        if reason := self.missing_reason():
-            raise InputError(f"{self.origin.name}: {reason}")
+    @cached_property
+    def has_dislikes(self) -> bool:
+        """Whether some values can mean a dislike. Clicks cannot, few plays do not, and events only if a word does."""
+        return self.feedback == "ratings" or (self.feedback == "events" and self.by_user.value.min() == self.scale.low)
 
     def to_frame(self) -> pd.DataFrame:
         rows = self.by_user

@@ -11,6 +11,10 @@ def held_out(ratings: Ratings, how: str, share: float, seed: int) -> Array:
     """Which entries are test ratings."""
     if how == "time":
         test = _latest(ratings, share)
+    elif how == "leave-one-out":
+        test = _last_of_each(ratings, seed)
+        if not test.any():
+            raise InputError('`split="leave-one-out"` needs users with two or more ratings, and there are none')
     elif how == "per-user":
         counts = ratings.by_user.counts
         wanted = np.minimum(np.floor(share * counts + 0.5), counts - 1)  # every user keeps a training rating
@@ -40,6 +44,15 @@ def _shuffled_within_users(ratings: Ratings, seed: int) -> Array:
     rows = ratings.by_user
     order = np.argsort(rows.rows() * np.int64(len(ratings)) + np.random.default_rng(seed).permutation(len(ratings)))
     return order - rows.spread(rows.starts[:-1])
+
+
+def _last_of_each(ratings: Ratings, seed: int) -> Array:
+    """Each user's latest rating; a seeded one of them where times are equal or unknown. A user's only rating stays."""
+    rows, lot = ratings.by_user, _shuffled_within_users(ratings, seed)
+    if ratings.time is not None:
+        time = np.nan_to_num(ratings.time, nan=-np.inf)
+        lot = np.where(time == rows.spread(rows.reduce(np.maximum, time)), lot, -1)
+    return (lot == rows.spread(rows.reduce(np.maximum, lot))) & rows.spread(rows.counts > 1)
 
 
 def _latest(ratings: Ratings, share: float) -> Array:

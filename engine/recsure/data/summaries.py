@@ -13,7 +13,13 @@ MOST_LEVELS = 21  # more distinct ratings than this are shown in bins
 
 def users(ratings: Ratings) -> pd.DataFrame:
     rows = ratings.by_user
-    return pd.DataFrame({"user": ratings.users.labels.to_pandas(), "ratings": rows.counts, "mean": rows.means})
+    table = pd.DataFrame({"user": ratings.users.labels.to_pandas(), "ratings": rows.counts, "mean": rows.means})
+    return _without_values(table, ratings)
+
+
+def _without_values(table: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
+    """Every click has the value 1, which tells nothing."""
+    return table.drop(columns=["rating", "mean", "spread"], errors="ignore") if ratings.feedback == "clicks" else table
 
 
 def items(ratings: Ratings) -> pd.DataFrame:
@@ -22,7 +28,9 @@ def items(ratings: Ratings) -> pd.DataFrame:
     spread = np.sqrt(ratio(rows.sums((rows.value - rows.spread(rows.means)) ** 2), rows.counts))
     order = np.argsort(-rows.counts, kind="stable")
     figures = {"ratings": rows.counts[order], "mean": rows.means[order], "spread": spread[order]}
-    return pd.DataFrame({"item": ratings.items[order], "title": ratings.titles_of(order), **figures})
+    return _without_values(
+        pd.DataFrame({"item": ratings.items[order], "title": ratings.titles_of(order), **figures}), ratings
+    )
 
 
 def history(ratings: Ratings, profile: Profiles) -> pd.DataFrame:

@@ -7,7 +7,8 @@ lazy from recsure.evaluation.folds import Split
 lazy from recsure.evaluation.mistakes import Mistakes
 lazy from recsure.evaluation.oracles import SKYLINES
 lazy from recsure.evaluation.protocol import Protocol, SplitSettings
-lazy from recsure.evaluation.results import Result, table, winners
+lazy from recsure.evaluation.results import Result, winners
+lazy from recsure.evaluation.standings import Standings
 lazy from recsure.evaluation.studies import Study
 lazy from recsure.evaluation.study_views import Findings, study_table
 
@@ -23,9 +24,9 @@ __all__ = [
     "Result",
     "Split",
     "SplitSettings",
+    "Standings",
     "Study",
     "default_line_up",
     "study_table",
-    "table",
     "winners",
 ]

@@ -1,38 +1,50 @@
 """An experiment: recommenders scored on one split. The Compare screen, `compare` and `tune` all drive it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
-
-import pandas as pd
 
 from recsure._runtime import work
 from recsure._runtime.machine import require_memory
 from recsure.errors import CancelledError, InputError, describe
 from recsure.evaluation.candidates import Candidate
 from recsure.evaluation.folds import Split
+from recsure.evaluation.judge import Judge, is_flattered
 from recsure.evaluation.oracles import Oracle
-from recsure.evaluation.results import Result, table
-from recsure.evaluation.scoring import Scores, mean_accuracy, score_fold
+from recsure.evaluation.results import Result
+from recsure.evaluation.row_cache import RowCache
+from recsure.evaluation.scores import Scores, mean_accuracy
+from recsure.evaluation.scoring import Output, run_on_fold
 from recsure.models.knn.settings import KnnSettings
 
 type Groups = Sequence[Sequence[Candidate]]
 
-LISTED_BYTES = 12  # for each item of a list that is kept
+LISTED_BYTES = 20  # for each item of a list that is kept
 
 
 class Experiment:
     """It owns the split and the finished results, so that no candidate is scored twice.
 
-    `options` are the settings that SPECs start from. With no `cutoffs`, nothing is ranked.
+    `options` are the settings that SPECs start from. With no `cutoffs`, nothing is ranked. With `cache`, the rows of
+    built-in models are kept on disk too.
     """
 
-    def __init__(self, split: Split, options: KnnSettings, cutoffs: Sequence[int] | None = None) -> None:
+    def __init__(
+        self, split: Split, options: KnnSettings, cutoffs: Sequence[int] | None = None, *, cache: bool = False
+    ) -> None:
         self.split, self.options = split, options
         self.cutoffs = split.protocol.at if cutoffs is None else cutoffs
         self.results: dict[Candidate, Result] = {}
+        self._depth, self._cache = max(self.cutoffs, default=0), RowCache(split) if cache else None
+        self._judges: dict[int, Judge] = {}
+        self._can_judge = split.ratings.has_dislikes
 
     def waiting(self, line_up: Sequence[Candidate]) -> list[Candidate]:
         return [each for each in line_up if each not in self.results]
+
+    def standing(self, line_up: Sequence[Candidate]) -> list[Result]:
+        """Each candidate's result, which is empty while it waits."""
+        return [self.results.get(each) or Result(each, self.cutoffs) for each in line_up]
 
     def forget_failures(self) -> None:
         self.results = {candidate: result for candidate, result in self.results.items() if not result.failure}
@@ -47,29 +59,43 @@ class Experiment:
 
         A failure becomes the result of its group, and costs no other.
         """
-        split = self.split
+        split, folds = self.split, list(self.split.truths)
         lists = len(split.users) * split.count * sum(map(len, groups))
-        require_memory(LISTED_BYTES * lists * max(self.cutoffs, default=0), "keeping every list of this comparison")
-        parts = [(place, number) for place in range(len(groups)) for number in range(split.count)]
-        scored = work.map_large(_score_group, (groups, split, self.options, self.cutoffs), parts)
-        for group in groups:
-            folds = list(islice(scored, split.count))
-            if failure := next((fold for fold in folds if isinstance(fold, str)), ""):
-                results = [Result(each, self.cutoffs, failure=failure) for each in group]
-            else:
-                by_candidate = zip(group, zip(*filter(None, folds), strict=True), strict=True)
-                results = [Result(each, self.cutoffs, scores) for each, scores in by_candidate]
-            self.results |= dict(zip(group, results, strict=True))
-            yield results
+        require_memory(LISTED_BYTES * lists * self._depth, "keeping every list of this comparison")
+        for candidate in (each for group in groups for each in group):
+            if self._cache and (words := self._words(candidate)) and (outputs := self._cache.find(words)):
+                self._record(candidate, outputs)
+        new = [self.waiting(group) for group in groups]
+        parts = [(place, number) for place, group in enumerate(new) if group for number in folds]
+        finished = work.map_large(_run_group, (new, split, self.options, self._depth), parts)
+        for group, computed in zip(groups, new, strict=True):
+            by_fold = list(islice(finished, len(folds) if computed else 0))
+            failure = next((fold for fold in by_fold if isinstance(fold, str)), "")
+            for place, candidate in enumerate(computed):
+                if failure:
+                    self.results[candidate] = Result(candidate, self.cutoffs, failure=failure)
+                else:
+                    self._keep(candidate, [fold[place] for fold in by_fold if not isinstance(fold, str)])
+            yield self.standing(group)
 
-    def standing(self, line_up: Sequence[Candidate]) -> list[Result]:
-        """Each candidate's result, which is empty while it waits."""
-        return [self.results.get(each) or Result(each, self.cutoffs) for each in line_up]
+    def unjudged(self, line_up: Sequence[Candidate]) -> list[Result]:
+        """The finished results that still lack their `expected_dislikes`."""
+        return [each for each in self.standing(line_up) if self._can_judge and each.folds and not each.has_expectations]
 
-    def table(self, line_up: Sequence[Candidate], against: str | None = None) -> pd.DataFrame:
-        """A row per finished candidate and cutoff."""
-        finished = [self.results[each] for each in line_up if each in self.results]
-        return table(finished, self.split, against, self.cutoffs)
+    def judge(self, line_up: Sequence[Candidate]) -> None:
+        """Add `expected_dislikes` to the finished results. Each fold has one judge, however many rows there are."""
+        if not (results := self.unjudged(line_up)):
+            return
+        by_fold = []
+        for place, number in enumerate(self.split.truths):
+            judge = self._judges.get(number) or Judge(self.split.fold(number), self.split.protocol.seed)
+            if self.split.keeps_folds:
+                self._judges[number] = judge
+            outputs = [result.folds[place].output for result in results]
+            by_fold.append([replace(output, dislikes=judge.chances(output.items)) for output in outputs])
+        self._can_judge = all(fold[0].dislikes is not None for fold in by_fold)
+        for result, judged in zip(results, zip(*by_fold, strict=True), strict=True) if self._can_judge else ():
+            self._keep(result.candidate, judged)
 
     def accuracy(self, candidate: Candidate) -> dict[str, float]:
         """One candidate's MAE, the baseline's MAE, RMSE and coverage."""
@@ -78,23 +104,42 @@ class Experiment:
             raise InputError(failure)
         return mean_accuracy(self.results[candidate].folds)
 
+    def _record(self, candidate: Candidate, outputs: Sequence[Output]) -> None:
+        truths = self.split.truths.values()
+        folds = [Scores(truth, output, self.cutoffs) for truth, output in zip(truths, outputs, strict=True)]
+        flattered = outputs[0].dislikes is not None and is_flattered(candidate.build(self.options))
+        self.results[candidate] = Result(candidate, self.cutoffs, folds, is_flattered=flattered)
 
-def _score_group(shared: tuple[Groups, Split, KnnSettings, Sequence[int]], part: tuple[int, int]) -> list[Scores] | str:
-    """The scores of one group on one fold, or why there are none."""
-    (groups, split, options, cutoffs), (place, number) = shared, part
+    def _keep(self, candidate: Candidate, outputs: Sequence[Output]) -> None:
+        self._record(candidate, outputs)
+        if self._cache and (words := self._words(candidate)):
+            self._cache.keep(words, outputs)
+
+    def _words(self, candidate: Candidate) -> str:
+        """All that decides a row besides the split, or nothing if that cannot be known: for a run or a user's model."""
+        spec = candidate.spec
+        if not (spec and spec.model and spec.model.__module__.startswith("recsure.")):
+            return ""
+        parameters = sorted((spec.inherited(self.options) | dict(spec.parameters)).items())
+        limits, seeds = (spec.max_dislike, self.options.max_dislike), (self.options.seed, self.split.protocol.seed)
+        return repr((spec.name, parameters, limits, seeds, self._depth))
+
+
+def _run_group(shared: tuple[Groups, Split, KnnSettings, int], part: tuple[int, int]) -> list[Output] | str:
+    """The outputs of one group on one fold, or why there are none."""
+    (groups, split, options, depth), (place, number) = shared, part
     doing = groups[place][0].name + (f", fold {number + 1} of {split.count}" if split.count > 1 else "")
     work.progress(doing)
-    if not len((fold := split.fold(number)).users):
-        return []
+    fold = split.fold(number)
     try:
         if groups[place][0].run and split.protocol.test is None:
             raise InputError("a run needs `test=`: ratings that its model did not train on")
-        models = [each.build(options) for each in groups[place]]
+        models = [each.build(options, **fold.classes) for each in groups[place]]
         for model in models:
             model.fit(fold.train)
             if isinstance(model, Oracle):
                 model.look_at(fold)
-        return score_fold(models, fold, cutoffs, doing)
+        return run_on_fold(models, fold, depth, doing)
     except CancelledError:
         raise
     except Exception as error:

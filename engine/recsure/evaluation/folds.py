@@ -1,24 +1,40 @@
 """A split: ratings cut into training and test, with everything that is needed to say how."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from recsure._runtime.arrays import Array
 from recsure.data.ratings import Ratings
-from recsure.data.scale import Thresholds
+from recsure.data.scale import Scale, Thresholds
 from recsure.data.sparse import Sparse
 from recsure.data.split import fold_numbers, held_out
 from recsure.errors import InputError
 from recsure.evaluation.protocol import Protocol
 from recsure.io.held_out import load_test
 from recsure.io.load import Data
+from recsure.models.liking import popularity
 
 KEPT_RATINGS = 20_000_000  # several folds are kept for the next recommender only up to this, all together
 QUICK_CO_RATINGS = 3e9  # some seconds of neighbour search
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """What lists and predictions are scored against. It is small, so it stays when a fold's training ratings go."""
+
+    users: Array  # who is scored
+    test: Sparse  # a row for each of them
+    baseline_errors: Array  # for each of their test ratings
+    activity: Array  # how many training ratings each user has, scored or not
+    fame: Array  # for each item, the share of users who rated it in training
+    scale: Scale
+    has_dislikes: bool
+    thresholds: Thresholds
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +44,22 @@ class Fold:
     users: Array = field(repr=False)  # who is scored
     thresholds: Thresholds
 
+    @property
+    def classes(self) -> dict[str, Any]:
+        """The thresholds, as a Pipeline takes them."""
+        limits = {"relevant": self.thresholds.relevant, "anti_relevant": self.thresholds.anti_relevant}
+        return {} if self.train.feedback == "clicks" else limits
+
     def baseline_errors(self, users: Array) -> Array:
         """The absolute error of the clipped baseline on each test rating of these users."""
         test, scale = self.test.take(users), self.train.scale
         estimates = self.train.baseline.estimates(self.train.by_user.take(users), test)
         return np.abs(np.clip(estimates, scale.low, scale.high) - test.value)
+
+    def truth(self) -> Truth:
+        train, users = self.train, self.users
+        of_training = train.by_user.counts, popularity(train), train.scale, train.has_dislikes
+        return Truth(users, self.test.take(users), self.baseline_errors(users), *of_training, self.thresholds)
 
 
 class Split:
@@ -42,7 +69,6 @@ class Split:
             ratings, is_test = load_test(ratings, protocol.test if test is None else test)
             if is_test.all() or not is_test.any():
                 raise InputError(f"with {protocol.test} as the test, no rating is left to train on, or to test on")
-        ratings.require_range()
         if protocol.folds:
             self._fold_of = fold_numbers(ratings, protocol.split, protocol.folds, protocol.seed)
         else:
@@ -56,6 +82,7 @@ class Split:
         self.is_sampled = (protocol.sample_users or len(self.users)) < len(self.users)
         if self.is_sampled:
             self.users = np.sort(np.random.default_rng(protocol.seed).permutation(self.users)[: protocol.sample_users])
+        self.keeps_folds = self.count == 1 or self.count * len(ratings) <= KEPT_RATINGS
         self._kept: dict[int, Fold] = {}
 
     @classmethod
@@ -78,9 +105,34 @@ class Split:
         is_test = self.is_test(number)
         test = self.ratings.by_user.where(is_test)
         fold = Fold(self.ratings.where(~is_test), test, self.users[test.counts[self.users] > 0], self.thresholds)
-        if self.count == 1 or self.count * len(self.ratings) <= KEPT_RATINGS:
+        if self.keeps_folds:
             self._kept[number] = fold
         return fold
+
+    @cached_property
+    def truths(self) -> dict[int, Truth]:
+        """By the number of each fold in which somebody is scored."""
+        folds = ((number, self.fold(number)) for number in range(self.count))
+        return {number: fold.truth() for number, fold in folds if len(fold.users)}
+
+    @cached_property
+    def checksum(self) -> str:
+        """Of everything that decides a result: the ratings, which are held out, who is scored, and the classes."""
+        ratings = self.ratings
+        digest = hashlib.sha256(repr((ratings.checksum, ratings.feedback, self.count, self.thresholds)).encode())
+        for part in (self._fold_of, self.users):
+            digest.update(np.ascontiguousarray(part))
+        return digest.hexdigest()
+
+    def cold_start(self) -> str:
+        """A sentence on the test users and items that have no training rating, if there are any."""
+        users = items = all_users = all_items = 0
+        for truth in self.truths.values():
+            tested = np.flatnonzero(np.bincount(truth.test.index))
+            users, all_users = users + np.sum(truth.activity[truth.users] == 0), all_users + len(truth.users)
+            items, all_items = items + np.sum(truth.fame[tested] == 0), all_items + len(tested)
+        counts = f"{users:,} of {all_users:,} test users and {items:,} of {all_items:,} test items"
+        return f"{counts} have no training rating{', over all folds' * (self.count > 1)}" if users or items else ""
 
     def folds(self) -> Iterator[Fold]:
         return (fold for number in range(self.count) if len((fold := self.fold(number)).users))
@@ -93,10 +145,12 @@ class Split:
         elif protocol.folds:
             how = f"{protocol.folds} {protocol.split} folds"
         else:
+            has_times = self.ratings.time is not None
             wordings = {
                 "random": "a random {} held out",
                 "per-user": "{} of each user's ratings held out",
                 "time": "the latest {} held out",
+                "leave-one-out": f"{'the latest' if has_times else 'one random'} rating of each user held out",
             }
             how = wordings[protocol.split].format(f"{protocol.share * 100:g}%")
         sample = f", a sample of {len(self.users):,} users" if self.is_sampled else ""
@@ -106,9 +160,12 @@ class Split:
     def in_words(self) -> str:
         values, limits = self.ratings.by_user.value[self._tested], self.thresholds
         liked, disliked = limits.liked(values).mean(), limits.disliked(values).mean()
+        candidates = "candidates: all training items that the user has not rated"
+        if self.ratings.feedback == "clicks":
+            return f"{self.split_in_words}; {len(values):,} test clicks, all relevant; {candidates}"
         meaning = ", rarely played" if self.ratings.plays is not None else ""
         return (
             f"{self.split_in_words}; {len(values):,} test ratings: {liked:.0%} relevant (≥ {limits.relevant:g}), "
             f"{abs(1 - liked - disliked):.0%} borderline, {disliked:.0%} anti-relevant (≤ {limits.anti_relevant:g}"
-            f"{meaning}); candidates: all training items that the user has not rated"
+            f"{meaning}); {candidates}"
         )

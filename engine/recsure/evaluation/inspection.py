@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 
 from recsure.data import summaries
-from recsure.data.ratings import Ratings
+from recsure.data.ratings import NO_RATINGS, Ratings
 from recsure.errors import InputError
 from recsure.models.knn.absence import share_without_neighbours
 from recsure.models.knn.settings import KnnSettings
 
 FEW = 5  # ratings
+REPEATS = {
+    "clicks": "Each pair counts once.",
+    "events": "Of several events on one pair a dislike wins, and then a like.",
+}
 VIEWS = {
     "histogram": summaries.histogram,
     "sizes": summaries.sizes,
@@ -45,12 +49,14 @@ def _counted(fact: str, count: Any, finding: str) -> Fact:
 
 def _size(ratings: Ratings) -> Iterator[Fact]:
     rated = ratings.feedback != "clicks"
-    yield Fact("ratings", len(ratings), ratings.missing_reason())
+    yield Fact("ratings", len(ratings))
     yield Fact("users", len(ratings.users))
     yield Fact("items", len(ratings.items))
-    yield Fact("min", ratings.scale.low if rated else None)
-    yield Fact("max", ratings.scale.high if rated else None)
-    yield Fact("mean", float(ratings.by_user.value.mean()) if rated else None)
+    yield Fact("feedback", ratings.feedback, None if rated else f"{NO_RATINGS}.")
+    yield Fact("min", ratings.scale.low)
+    yield Fact("max", ratings.scale.high)
+    if rated:
+        yield Fact("mean", float(ratings.by_user.value.mean()))
     yield Fact("density", len(ratings) / len(ratings.users) / len(ratings.items))
 
 
@@ -61,12 +67,16 @@ def _reading(ratings: Ratings) -> Iterator[Fact]:
         "bad_rows": "Bad rows, which were skipped: {}.",
         "filtered_out": "Ratings left out by the minimum per user and item: {}.",
     }
+    if ratings.feedback in REPEATS:
+        findings["duplicates"] = f"Repeated pairs: {{}}. {REPEATS[ratings.feedback]}"
+    for word, count in ratings.origin.events.items():
+        yield Fact(f"events_{word}", count)
     for fact, value in ratings.origin.facts.items():
         yield _counted(fact, value, findings[fact]) if fact in findings else Fact(fact, value)
 
 
 def _shape(ratings: Ratings) -> Iterator[Fact]:
-    if not ratings.missing_reason():
+    if ratings.feedback != "clicks":
         values, limits = ratings.by_user.value, ratings.scale.thresholds()
         liked, disliked = int(limits.liked(values).sum()), int(limits.disliked(values).sum())
         for name, count in (
@@ -97,17 +107,21 @@ def _fitness(ratings: Ratings, knn: KnnSettings) -> Iterator[Fact]:
         yield _counted(
             "items_without_title", ratings.titles.null_count, "Items without a title: {}. Their ids are shown."
         )
-    if ratings.missing_reason():
-        return
-    constant = (rows.reduce(np.maximum, rows.value) == rows.reduce(np.minimum, rows.value)) & (rows.counts > 1)
-    yield _counted(
-        "constant_raters", constant.sum(), "Users who gave every item the same rating: {}. They correlate with nobody."
-    )
-    if ratings.time is not None:
-        yield _copies(ratings)
+    if ratings.feedback in REPEATS:
+        single = np.count_nonzero(rows.counts == 1)
+        finding = f"Users with one item, who cannot be both learned from and tested: {{}} ({single / len(rows):.0%})."
+        yield _counted("users_with_one_click", single, finding)
+    else:
+        constant = (rows.reduce(np.maximum, rows.value) == rows.reduce(np.minimum, rows.value)) & (rows.counts > 1)
+        finding = "Users who gave every item the same rating: {}. Only what they chose tells them apart."
+        yield _counted("constant_raters", constant.sum(), finding)
+        if ratings.time is not None:
+            yield _copies(ratings)
+    knn = knn.suited_to(ratings.feedback)
     share, asked = share_without_neighbours(ratings, knn)
     basis = f"under {knn.similarity}" + (f", judging by {asked:,} of them" if asked < len(rows) else "")
-    finding = f"Users with no neighbours, and so no recommendations from kNN: {share:.0%} ({basis})."
+    lists = "only popular items" if (knn.sort, knn.centre) == ("likely", "baseline") else "nothing personal"
+    finding = f"Users with no neighbours, who get {lists} from kNN: {share:.0%} ({basis})."
     yield Fact("no_neighbours_share", share, finding if share else None)
 
 

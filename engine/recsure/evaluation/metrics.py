@@ -8,10 +8,10 @@ from recsure._runtime.arrays import Array, ratio
 from recsure.data.scale import Scale, Thresholds
 from recsure.data.sparse import Sparse
 
-METRICS = ("ndcg", "map", "precision", "recall", "mrr", "success")
-ANTI_METRICS = tuple(f"anti_{name}" for name in METRICS)
-SHARES = ("relevant", "anti_relevant", "borderline", "unknown", "judged")
-PER_USER = (*METRICS, *ANTI_METRICS, *SHARES)
+METRICS: tuple[str, ...] = ("ndcg", "map", "precision", "recall", "mrr", "success")
+ANTI_METRICS: tuple[str, ...] = tuple(f"anti_{name}" for name in METRICS)
+SHARES: tuple[str, ...] = ("relevant", "anti_relevant", "borderline", "unknown", "judged")
+PER_USER: tuple[str, ...] = (*METRICS, *ANTI_METRICS, *SHARES, "served")
 
 
 def per_user(
@@ -29,7 +29,7 @@ def per_user(
 
     def side(is_hit: Array, all_hits: Sparse, threshold: float) -> Array:
         def gain(ratings: Array) -> Array:
-            return np.exp2(1 + 4 * np.abs(ratings - threshold) / scale.range) - 1
+            return np.exp2(1 + 4 * np.abs(ratings - threshold) / (scale.range or 1)) - 1
 
         ranks = np.arange(1, listed.shape[1] + 1)
         discount, hits, total = 1 / np.log2(ranks + 1), within(is_hit), all_hits.counts
@@ -47,11 +47,14 @@ def per_user(
 
     liked, disliked, judged = thresholds.liked(found), thresholds.disliked(found), ~np.isnan(found)
     classes = liked, disliked, judged & ~liked & ~disliked, listed & ~judged, judged
+    shares = [within(each) / n for each in classes]
+    if not scale.range:  # a click is neither disliked nor borderline
+        shares[1] = shares[2] = np.full(shares[0].shape, np.nan)
     return np.concatenate(
         [
             side(liked, test.where(thresholds.liked(test.value)), thresholds.relevant),
             1 - side(disliked, test.where(thresholds.disliked(test.value)), thresholds.anti_relevant),
-            np.stack([within(each) / n for each in classes], axis=1),
+            np.stack([*shares, within(listed) == n], axis=1),
         ],
         axis=1,
     )

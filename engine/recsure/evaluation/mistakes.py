@@ -16,8 +16,8 @@ class Mistakes:
         self._ratings, self._thresholds = split.ratings, split.thresholds
         self._users = np.concatenate([fold.users for fold in result.folds])
         self._folds = np.repeat(np.arange(len(result.folds)) + 1, [len(fold.users) for fold in result.folds])
-        self._items = np.hstack([fold.items[:at] for fold in result.folds]).T
-        self._found = np.hstack([fold.found[:at] for fold in result.folds]).T
+        self._items = np.vstack([fold.output.items[:, :at] for fold in result.folds])
+        self._found = np.vstack([fold.found[:, :at] for fold in result.folds])
         self._disliked = split.thresholds.disliked(self._found)
 
     def users(self, item: str | None = None) -> pd.DataFrame:

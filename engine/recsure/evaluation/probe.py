@@ -9,7 +9,7 @@ import pandas as pd
 from recsure._runtime import work
 from recsure._runtime.arrays import Array, joined
 from recsure.evaluation.folds import Fold
-from recsure.models.knn.prediction import KnnPredictor
+from recsure.pipeline.answers import Pipeline
 from recsure.uncertainty.evidence import Evidence
 from recsure.uncertainty.factors import Factor, Measure
 
@@ -18,7 +18,7 @@ LEVELS = (0.5, 0.7, 0.8)  # a factor that another one weights is also studied wh
 
 @dataclass(frozen=True)
 class Probe:
-    predictor: KnnPredictor
+    pipeline: Pipeline
     measures: Sequence[Measure]
     fold: Fold
 
@@ -28,11 +28,12 @@ class Probe:
         return [pd.DataFrame(joined(parts)) for parts in zip(*blocks, strict=True)]
 
     def _block(self, users: Array) -> list[Mapping[str, Array]]:
-        test = self.fold.test.take(users)
-        evidence = self.predictor.evidence(self.fold.train.profiles(users), test)
+        test, profiles = self.fold.test.take(users), self.fold.train.profiles(users)
+        wanted = test.without_values()
+        evidence = self.pipeline.knn.predictor.evidence(profiles, wanted)
         errors = {
             "rating": test.value,
-            "error": np.abs(self.predictor.predictions(evidence) - test.value),
+            "error": np.abs(self.pipeline.estimate(profiles, wanted) - test.value),
             "baseline_error": self.fold.baseline_errors(users),
         }
         return [errors | {f"of {name}": each for name, each in _studied(m, evidence).items()} for m in self.measures]

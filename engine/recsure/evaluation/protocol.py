@@ -22,7 +22,7 @@ class SplitSettings(Settings):
     holdout: float | None = number(None, "The share of ratings to test on (0.2 unless told).", 0, 1, strict=True)
     folds: int | None = whole(None, "Cross-validate with this many folds.", least=2, most=100)
     test: str | None = text(None, "Test on the ratings in this file.", "FILE")
-    split: str = choice("random", "Which ratings are held out.", ("random", "per-user", "time"))
+    split: str = choice("random", "Which ratings are held out.", ("random", "per-user", "time", "leave-one-out"))
     sample_users: int | None = whole(None, "Train on everyone, and score this many users.", least=1)
     seed: int = random_seed()
 
@@ -32,6 +32,8 @@ class SplitSettings(Settings):
             raise InputError(f"{' and '.join(given)} are different ways to get test ratings: give one")
         if self.test is not None and self.split != "random":
             raise InputError("`test=` names the test ratings, so there is nothing for `split=` to choose: give one")
+        if given and self.split == "leave-one-out":
+            raise InputError(f'`split="leave-one-out"` holds out one rating per user, so it takes no {given[0]}')
         if self.folds and self.split == "time":
             raise InputError('`split="time"` holds out the latest ratings, and has no folds: use `holdout=`')
 

@@ -1,32 +1,45 @@
 """How each candidate fared, and the table that sets the results side by side."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recsure._runtime.arrays import ratio
+from recsure._runtime.arrays import Array, mean, ratio
+from recsure.data.ids import Ids
 from recsure.evaluation.accuracy import ACCURACY
 from recsure.evaluation.candidates import Candidate
-from recsure.evaluation.folds import Split
 from recsure.evaluation.metrics import ANTI_METRICS, METRICS, PER_USER, SHARES, balances
-from recsure.evaluation.scoring import Scores, mean_accuracy
+from recsure.evaluation.scores import OF_LISTS, Scores, mean_accuracy
 from recsure.evaluation.significance import Average, average, holm
 from recsure.reporting.columns import COLUMNS
 
 BALANCES = tuple(balances(dict.fromkeys(PER_USER, 0.0)))
-FIGURES = (*METRICS, *ANTI_METRICS, *SHARES, "disliked_of_judged", *BALANCES, *ACCURACY)
-TESTED = (*METRICS, *ANTI_METRICS)
+AVERAGED = (*PER_USER, "expected_dislikes")
+FIGURES = (
+    *(*METRICS, *ANTI_METRICS, *SHARES, "disliked_of_judged", *BALANCES, *ACCURACY),
+    *("expected_dislikes", *OF_LISTS, "served"),
+)
+TESTED = (*METRICS, *ANTI_METRICS, "expected_dislikes")
+SAFETY = (
+    *ANTI_METRICS,
+    "anti_relevant",
+    "disliked_of_judged",
+    *BALANCES,
+)  # they count only the dislikes that were rated
 UNJUDGED = 0.005  # a run that meets a test rating with a smaller share of its items cannot be judged
 FEW_JUDGED = 0.25  # of the best-judged list: below this, a list is safe only because it is obscure
+NEARLY = 0.99  # of the best-served list's share of full lists
 
 CANNOT_BE_JUDGED = (
     "cannot be judged: its lists meet (almost) no test rating, so it only looks safe. If its model was trained on the "
     "test ratings too, retrain it on the files from `recsure split`, or test on later ratings"
 )
+FLATTERED = "ranks or filters by estimates like the judge's, which flatters its expected_dislikes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,21 +48,42 @@ class Result:
     cutoffs: Sequence[int]
     folds: Sequence[Scores] = ()
     failure: str = ""
+    is_flattered: bool = False
 
     def average(self, name: str, at: int, minus: Result | None = None) -> Average:
-        values = [fold.metrics[self.cutoffs.index(at), PER_USER.index(name)] for fold in self.folds]
+        values = [fold.of_users(name, at) for fold in self.folds]
         if minus:
-            others = [fold.metrics[minus.cutoffs.index(at), PER_USER.index(name)] for fold in minus.folds]
-            values = [own - other for own, other in zip(values, others, strict=True)]
+            values = [own - fold.of_users(name, at) for own, fold in zip(values, minus.folds, strict=True)]
         return average([fold.users for fold in self.folds], values)
 
+    def within(self, marks: Sequence[tuple[Array | None, Array | None]]) -> Result:
+        """For a segment, given its users and items in each fold."""
+        folds = (fold.within(*marked) for fold, marked in zip(self.folds, marks, strict=False))
+        part = replace(self, folds=[fold for fold in folds if len(fold.users)])
+        vars(part)["problem"] = self.problem
+        return part
+
     @cached_property
-    def note(self) -> str:
-        if self.failure:
-            return f"failed: {self.failure}"
-        listed = sum(int((fold.items >= 0).sum()) for fold in self.folds)
+    def problem(self) -> str:
+        """Why its figures are missing or cannot be believed, if that is so."""
+        if self.failure or not self.candidate.run:
+            return self.failure and f"failed: {self.failure}"
+        listed = sum(int((fold.output.items >= 0).sum()) for fold in self.folds)
         judged = sum(int(np.isfinite(fold.found).sum()) for fold in self.folds)
-        return CANNOT_BE_JUDGED if self.candidate.run and judged <= UNJUDGED * listed else ""
+        return CANNOT_BE_JUDGED if self.folds and judged <= UNJUDGED * listed else ""
+
+    @property
+    def is_rival(self) -> bool:
+        """Whether it can win."""
+        return bool(self.folds) and not self.problem and not self.candidate.is_skyline
+
+    @property
+    def has_expectations(self) -> bool:
+        return any(fold.output.dislikes is not None for fold in self.folds)
+
+    @property
+    def note(self) -> str:
+        return self.problem or FLATTERED * (self.is_flattered and self.has_expectations)
 
     @cached_property
     def rows(self) -> dict[int, dict[str, Any]]:
@@ -57,9 +91,11 @@ class Result:
         return {at: self._row(at) for at in self.cutoffs}
 
     def _row(self, at: int) -> dict[str, Any]:
-        averages = {name: self.average(name, at) for name in PER_USER}
+        averages = {name: self.average(name, at) for name in AVERAGED}
         figures = {name: each.value for name, each in averages.items()}
         figures["disliked_of_judged"] = float(ratio(figures["anti_relevant"], figures["judged"]))
+        of_lists = [fold.of_lists(at) for fold in self.folds]
+        figures |= {name: mean(np.array([each[name] for each in of_lists])) for name in OF_LISTS}
         figures |= balances(figures) | mean_accuracy(self.folds)
         row: dict[str, Any] = {"recommender": self.candidate.name, "at": at} | {name: figures[name] for name in FIGURES}
         for name in TESTED:
@@ -68,46 +104,69 @@ class Result:
         return row | {column: averages[name].users for column, name in counted.items()}
 
 
-def table(results: Sequence[Result], split: Split, yardstick: str | None, cutoffs: Sequence[int]) -> pd.DataFrame:
-    """A row per result and cutoff. Each `…_p` is a paired test against the named result, or the first that has
-    figures and is no skyline, corrected for all the tests at its cutoff."""
-    fitting = (
-        o for o in results if (o.candidate.name == yardstick if yardstick else o.folds and not o.candidate.is_skyline)
-    )
-    against = next(fitting, None)
-    p_values = {at: holm(np.array(list(_p_values(results, against, at)))).reshape(-1, len(TESTED)) for at in cutoffs}
-    return pd.DataFrame(
-        result.rows[at]
-        | {f"{name}_p": p for name, p in zip(TESTED, p_values[at][number], strict=True)}
-        | {
-            "against": against.candidate.name if against else None,
-            "protocol": split.in_words,
-            "note": result.note or None,
-        }
-        for number, result in enumerate(results)
-        for at in cutoffs
-    )
+def yardstick_among(results: Sequence[Result], name: str | None) -> Result | None:
+    """The named result, or else the first that has figures and is no skyline."""
+    if name:
+        return next((each for each in results if each.candidate.name == name), None)
+    return next((each for each in results if each.folds and not each.candidate.is_skyline), None)
 
 
-def _p_values(results: Sequence[Result], against: Result | None, at: int) -> Iterator[float]:
-    for result in results:
-        is_tested = (
-            against and against.folds and result.folds and result is not against and not result.candidate.is_skyline
+def table(groups: Sequence[Sequence[Result]], against: int | None, cutoffs: Sequence[int]) -> pd.DataFrame:
+    """A row per result, cutoff and group. Each group holds the same candidates, for all users or for one segment.
+
+    Each `…_p` is a paired test against the result at that place of the group, corrected for all tests at its cutoff.
+    """
+    p_values = {
+        at: holm(np.array([list(_p_values(group, against, at)) for group in groups]).ravel()).reshape(
+            len(groups), -1, len(TESTED)
         )
+        for at in cutoffs
+    }
+    return pd.DataFrame(
+        group[place].rows[at]
+        | {f"{name}_p": p for name, p in zip(TESTED, p_values[at][number, place], strict=True)}
+        | {"against": None if against is None else group[against].candidate.name}
+        for place in range(len(groups[0]))
+        for at in cutoffs
+        for number, group in enumerate(groups)
+    )
+
+
+def _p_values(results: Sequence[Result], against: int | None, at: int) -> Iterator[float]:
+    other = None if against is None else results[against]
+    for result in results:
+        is_tested = other and other.folds and result.folds and result is not other and not result.candidate.is_skyline
         for name in TESTED:
-            yield result.average(name, at, against).p_value() if is_tested else np.nan
+            yield result.average(name, at, other).p_value() if is_tested else np.nan
+
+
+def users_table(results: Sequence[Result], labels: Ids, cutoffs: Sequence[int]) -> pd.DataFrame:
+    """A row per result, cutoff and user (and fold, if there are several), with what the averages are made of."""
+    parts = []
+    for result, at in product(results, cutoffs):
+        for number, fold in enumerate(result.folds, 1):
+            keys = {"recommender": result.candidate.name, "at": at, "user": labels[fold.users]}
+            keys |= {"fold": number} if len(result.folds) > 1 else {}
+            figures = {name: fold.of_users(name, at) for name in AVERAGED}
+            parts.append(pd.DataFrame(keys | {"ratings": fold.truth.activity[fold.users]} | figures))
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["recommender", "at", "user"])
 
 
 def winners(results: Sequence[Result], at: int) -> dict[str, list[int]]:
-    """For each figure, which results have the best value. Skylines never win, nor do obscure lists win on safety."""
-    rivals = {n: each.rows[at] for n, each in enumerate(results) if not each.candidate.is_skyline and not each.note}
-    most_judged = max((row["judged"] for row in rivals.values()), default=0)
-    judged = {n: row for n, row in rivals.items() if row["judged"] >= max(FEW_JUDGED * most_judged, UNJUDGED)}
+    """For each figure, which results have the best value.
+
+    Skylines never win. Lists that are obscure or short win none of the figures that count only rated dislikes.
+    """
+    rivals = {number: each.rows[at] for number, each in enumerate(results) if each.is_rival}
+    most_judged, most_served = (max((row[key] for row in rivals.values()), default=0) for key in ("judged", "served"))
+    least_judged = max(FEW_JUDGED * most_judged, UNJUDGED)
+    fair = {
+        n: row for n, row in rivals.items() if row["judged"] >= least_judged and row["served"] >= NEARLY * most_served
+    }
     best = {}
     for name in FIGURES:
         if direction := COLUMNS[name].direction:
-            is_about_safety = "anti" in name or name in (*BALANCES, "disliked_of_judged")
-            rows = judged if is_about_safety else rivals
+            rows = fair if name in SAFETY else rivals
             merits = {number: direction * row[name] for number, row in rows.items() if not np.isnan(row[name])}
             best[name] = [number for number, merit in merits.items() if merit >= max(merits.values()) - 1e-12]
     return best

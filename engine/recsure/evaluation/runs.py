@@ -10,7 +10,7 @@ import pyarrow as pa
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
 from recsure.data.ids import Ids
-from recsure.data.ratings import Ratings
+from recsure.data.ratings import NO_RATINGS, Ratings
 from recsure.data.sparse import Sparse
 from recsure.evaluation.folds import Fold
 from recsure.evaluation.oracles import Oracle
@@ -18,7 +18,7 @@ from recsure.io.load import Data, loaded
 from recsure.io.pairs import load_run
 from recsure.io.rows import Rows
 from recsure.models.lists import repeated_and_rated
-from recsure.pipeline import UserKNN
+from recsure.pipeline.answers import Pipeline
 
 
 class Run(Oracle):
@@ -82,27 +82,41 @@ class Run(Oracle):
 
 
 def audit(
-    ratings: Ratings | Data, run: Data, *, name: str = "The run", n: int | None = None, **knn: Any
+    ratings: Ratings | Data,
+    run: Data,
+    *,
+    name: str = "The run",
+    n: int | None = None,
+    recommender: Any = "knn",
+    **knn: Any,
 ) -> pd.DataFrame:
-    """Calibrated estimates for each suggestion of a run (or each user's first n), the likeliest dislikes first.
+    """Calibrated estimates for each suggestion of a run (or each user's first n), the likeliest dislikes first; on
+    clicks, the unlikeliest hits. The `recommender` makes the estimates.
 
-    `attrs["summary"]` sums them up in words.
+    `attrs["summary"]` sums them up in words, and `attrs["expected_dislikes"]` as one number.
     """
-    model, lists = UserKNN(**knn), Run(name, run).unfitted()
+    model, lists = Pipeline.of(recommender, **knn), Run(name, run).unfitted()
     ratings = loaded(ratings)
     rows = lists.cleaned(ratings)
     rows = rows[rows["rank"] <= (n or np.inf)].reset_index(drop=True)
     items = rows.item_number.to_numpy()
     figures = model.fit(ratings).figures_for(rows.user_number.to_numpy(), items, calibrated=True)
     table = rows[["user", "rank", "item"]].assign(title=ratings.titles_of(pa.array(items, mask=items < 0)), **figures)
-    table = table.sort_values("p_dislike", ascending=False, kind="stable", ignore_index=True)
-    estimated = table.dropna(subset="p_dislike")
+    key = "p_hit" if model.is_of_clicks else "p_dislike"
+    table = table.sort_values(key, ascending=model.is_of_clicks, kind="stable", ignore_index=True)
+    estimated = table.dropna(subset=key)
     summary = f"{name}: estimates, not measurements. They cover {len(estimated):,} of {len(table):,} suggestions"
-    if len(estimated):
+    if len(estimated) and model.is_of_clicks:
+        table.attrs["show"] = [name for name in table if name not in ("prediction", "variance")]
+        summary += (
+            f". About {estimated.p_hit.mean():.1%} would be picked, in a quarter as many clicks again. {NO_RATINGS}"
+        )
+    elif len(estimated):
+        expected = table.attrs["expected_dislikes"] = float(estimated.groupby("user").p_dislike.mean().mean())
         summary += (
             f" ({len(estimated) / len(table):.1%}). If users rated those, about {estimated.p_like.mean():.1%} would be "
             f"liked and {estimated.p_dislike.mean():.1%} disliked; {(estimated.p_dislike > estimated.p_like).sum():,} "
-            "are likelier to be disliked than liked"
+            f"are likelier to be disliked than liked. Averaged over users, expected_dislikes is {expected:.3f}"
         )
     table.attrs["summary"] = summary + "."
     return table

@@ -23,6 +23,11 @@ class Average(NamedTuple):
         half = stdtrit(self.users - 1, 0.975) * self.error
         return float(np.maximum(self.value - half, 0)), float(np.minimum(self.value + half, 1))
 
+    def one_sided_bounds(self) -> tuple[float, float]:
+        """Each holds at 95%."""
+        reach = stdtrit(self.users - 1, 0.95) * self.error
+        return float(self.value - reach), float(self.value + reach)
+
     def p_value(self) -> float:
         """Two-sided, against a true value of 0."""
         if self.error == 0:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.metrics import roc_auc_score
 
 from recsure._runtime.arrays import Array, mean, ratio
 from recsure.reporting.columns import RANGE_LEVEL
@@ -18,9 +19,11 @@ BINS = 20
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """One measure under one similarity. Each fold has a table of its predictions, and its overall figures."""
+    """One measure, of kNN under one similarity or of another recommender.
 
-    similarity: str
+    Each fold has a table of its predictions, and its overall figures."""
+
+    subject: Mapping[str, str]  # the column that names it, and its value
     measure: str
     directions: Mapping[str, bool]
     folds: Sequence[pd.DataFrame]
@@ -31,6 +34,10 @@ class Findings:
         return replace(
             parts[0], folds=[part.folds[0] for part in parts], constants=[part.constants[0] for part in parts]
         )
+
+    @property
+    def name(self) -> str:
+        return self.subject.get("recommender") or f"knn:similarity={self.subject['similarity']}"
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -137,7 +144,19 @@ def _summary(pairs: pd.DataFrame, constants: Mapping[str, float]) -> Row:
         "rpi": rpi(reliability, errors),
         "mae_top_decile": best,
         "mae_bottom_decile": worst,
+        **_calibrated_summary(pairs),
     }
+
+
+def _calibrated_summary(pairs: pd.DataFrame) -> Row:
+    if "of p_dislike" not in pairs or pairs["of p_dislike"].isna().any():
+        return {"dislike_auc": np.nan, "in_range": np.nan}
+    auc = area_under_roc(pairs["of p_dislike"].to_numpy(), pairs.disliked.to_numpy())
+    return {"dislike_auc": auc, "in_range": pairs.rating.between(pairs["of low"], pairs["of high"]).mean()}
+
+
+def area_under_roc(chances: Array, happened: Array) -> float:
+    return float(roc_auc_score(happened, chances)) if 0 < happened.sum() < len(happened) else np.nan
 
 
 VIEWS: dict[str, tuple[Callable[[Findings], Iterator[Row]], str]] = {  # the rows, and the columns if there are none
@@ -151,7 +170,5 @@ VIEWS: dict[str, tuple[Callable[[Findings], Iterator[Row]], str]] = {  # the row
 
 def study_table(findings: Sequence[Findings], view: str) -> pd.DataFrame:
     rows_of, columns = VIEWS[view]
-    rows = [
-        {"similarity": each.similarity, "measure": each.measure, **row} for each in findings for row in rows_of(each)
-    ]
-    return pd.DataFrame(rows, columns=None if rows else ["similarity", "measure", *columns.split()])
+    rows = [{**each.subject, "measure": each.measure, **row} for each in findings for row in rows_of(each)]
+    return pd.DataFrame(rows, columns=None if rows else [*findings[0].subject, "measure", *columns.split()])

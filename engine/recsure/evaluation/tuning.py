@@ -15,6 +15,7 @@ from recsure.evaluation.experiment import Experiment
 from recsure.evaluation.folds import Split
 from recsure.evaluation.protocol import sorted_options
 from recsure.evaluation.results import FIGURES, Result
+from recsure.evaluation.standings import Standings
 from recsure.io.load import Data, loaded
 from recsure.models.base import Model
 from recsure.models.knn.settings import KnnSettings
@@ -31,6 +32,7 @@ def tune(
     grid: Mapping[str, Any] | None = None,
     *,
     by: str = "ndcg",
+    cache: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
     """For one recommender or each of several: the grid on validation ratings, best first, and then the winner on the
@@ -47,15 +49,25 @@ def tune(
         )
     searches = [_groups(_spec_of(each, knn), grid, knn) for each in named_candidates(recommender)]
     note_unused(knn, [point for groups in searches for group in groups for point in group])
-    final = Experiment(Split(loaded(ratings), protocol, test), knn)
+    final = Experiment(Split(loaded(ratings), protocol, test), knn, cache=cache)
     validation = Split(final.split.fold(0).train, protocol.changed(test=None, seed=protocol.seed + 1))
     tables = []
     for groups in searches:
-        search = Experiment(validation, knn)
+        search = Experiment(validation, knn, cache=cache)
         ranking = _best_first(search, groups, by)
         list(final.score(ranking[:1]))
-        tables += [search.table(ranking).assign(stage="validation"), final.table(ranking[:1]).assign(stage="test")]
-    return pd.concat(tables, ignore_index=True)
+        if by == "expected_dislikes":
+            final.judge(ranking[:1])
+        for stage, experiment, points in (("validation", search, ranking), ("test", final, ranking[:1])):
+            standings = Standings(experiment.standing(points), experiment.split, experiment.cutoffs)
+            tables.append(standings.table().assign(stage=stage))
+    table = pd.concat(tables, ignore_index=True)
+    figures = [
+        name for name in dict.fromkeys((by, "ndcg", "recall", "anti_ndcg", "judged")) if table[name].notna().any()
+    ]
+    show = ["recommender", *["at"] * (len(protocol.at) > 1), "stage", *figures]
+    table.attrs = {"kind": "tuning", "show": show, "provenance": standings.for_report(table)["provenance"]}
+    return table
 
 
 def _best_first(experiment: Experiment, groups: list[list[Candidate]], by: str) -> list[Candidate]:
@@ -63,6 +75,9 @@ def _best_first(experiment: Experiment, groups: list[list[Candidate]], by: str) 
     for done, group in enumerate(experiment.score_groups(groups), 1):
         work.progress("Tuning", done / len(groups))
         results += reversed(group)
+    if by == "expected_dislikes":
+        experiment.judge(points := [result.candidate for result in results])
+        results = experiment.standing(points)
     scores = pd.Series([result.rows[experiment.cutoffs[0]][by] for result in results])
     if scores.isna().all():
         name = results[0].candidate.name

@@ -111,7 +111,6 @@ class Model[S: Settings](ABC):
     def fit(self, ratings: Ratings) -> Self:
         if not isinstance(ratings, Ratings):
             raise InputError(f"fit needs Ratings, not {type(ratings).__name__}: call recsure.load on it first")
-        ratings.require_range()
         self._learn(ratings)
         self._ratings = ratings
         return self

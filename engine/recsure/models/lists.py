@@ -1,18 +1,27 @@
 """Lists of items in one shape, a row per profile padded with −1, and with only what may be recommended."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
+from recsure._runtime import work
 from recsure._runtime.arrays import Array
 from recsure._runtime.jit import kernel
 from recsure._runtime.sampling import below, stream
-from recsure.data.profiles import Profiles
+from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.sparse import Arrays, Sparse
 from recsure.errors import InputError
-from recsure.models.base import Model, Recommender, Scorer
+from recsure.models.base import Model, Recommender, Scorer, best_scored
+
+LOOKED_AT_ONCE = 200_000  # places of lists
 
 
 def ranked_lists(model: Recommender, profiles: Profiles, n: int) -> Array:
     """Any model's top n. The lists of a user's own model are checked and cleaned."""
+    if not hasattr(model, "rank"):
+        return best_scored(partial(_every_estimate, model), profiles, n)
     lists = model.rank(profiles, n)
     if isinstance(model, Model) or type(model).rank is Scorer.rank:
         return lists
@@ -24,6 +33,35 @@ def ranked_lists(model: Recommender, profiles: Profiles, n: int) -> Array:
     is_repeat, is_rated = repeated_and_rated(profiles.rated, row, items)
     keep = (items >= 0) & profiles.candidates[items] & ~is_repeat & ~is_rated
     return Sparse.of(row[keep], items[keep], items[keep], (len(rows), width)).padded(n, items[keep], -1)
+
+
+def _every_estimate(model: Any, profiles: Profiles) -> Array:
+    """A model that only predicts lists the highest predictions first."""
+    everything = np.tile(np.arange(profiles.rated.width), (len(profiles), 1))
+    return np.reshape(model.estimate(profiles, Sparse.of_lists(everything, profiles.rated.width)), everything.shape)
+
+
+def admitted_lists(
+    model: Recommender, profiles: Profiles, n: int, admits: Callable[[Profiles, Sparse], Array]
+) -> Array:
+    """Each profile's first n items that are admitted. It looks further down only where it must."""
+    width = profiles.rated.width
+    found, counts = np.full((len(profiles), n), -1), np.zeros(len(profiles), np.int64)
+    rows, seen, depth = np.arange(len(profiles)), 0, min(2 * n, width)
+    while len(rows) and seen < width:
+        unfilled = []
+        for block in cut_blocks(rows, np.full(len(rows), depth), LOOKED_AT_ONCE):
+            work.checkpoint()
+            few = profiles if len(block) == len(profiles) else profiles.take(block)
+            further = ranked_lists(model, few, depth)[:, seen:]
+            kept = Sparse.of_lists(further, width)
+            kept = kept.where(admits(few, kept))
+            places = kept.spread(counts[block]) + kept.positions()
+            found[kept.spread(block)[places < n], places[places < n]] = kept.index[places < n]
+            counts[block] += kept.counts
+            unfilled.append(block[(counts[block] < n) & (further[:, -1] >= 0)])
+        rows, seen, depth = np.concatenate(unfilled), depth, min(4 * depth, width)
+    return found
 
 
 def repeated_and_rated(rated: Sparse, row: Array, item: Array) -> tuple[Array, Array]:

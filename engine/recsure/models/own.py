@@ -12,7 +12,7 @@ import numpy as np
 
 from recsure.data.ratings import Ratings
 from recsure.errors import CancelledError, InputError
-from recsure.models.base import Recommender
+from recsure.models.lists import ranked_lists
 
 
 def imported(name: str, parameters: Mapping[str, Any]) -> Any:
@@ -35,8 +35,9 @@ def literal(value: Any) -> Any:
 
 
 def is_model(thing: Any) -> bool:
-    """Whether this is a recommender, and not a class or function that builds one."""
-    return isinstance(thing, Recommender) and not inspect.isclass(thing)
+    """Whether this ranks or predicts, and is not a class or function that builds such a model."""
+    has_a_job = hasattr(thing, "rank") or hasattr(thing, "estimate")
+    return hasattr(thing, "fit") and has_a_job and not inspect.isclass(thing)
 
 
 def fresh(model: Any) -> Any:
@@ -62,12 +63,23 @@ def fresh(model: Any) -> Any:
     return type(model)(**arguments)
 
 
+def fitted_on(model: Any, ratings: Ratings) -> Any:
+    """The model, fitted on these ratings. If it may have learned from others, a fresh one is fitted instead."""
+    if hasattr(model, "is_fitted_on"):
+        return model if model.is_fitted_on(ratings) else model.unfitted().fit(ratings)
+    model = fresh(model) if is_ready(model, ratings) else model
+    model.fit(ratings)
+    return model
+
+
 def is_ready(model: Any, ratings: Ratings) -> bool:
     """Whether the model is fitted for these ratings. A user's model shows it only by being able to rank."""
     if hasattr(model, "is_fitted_on"):
         return model.is_fitted_on(ratings)
+    if not isinstance(ratings, Ratings):
+        return False
     try:
-        model.rank(ratings.profiles(np.zeros(1, np.int64)), 1)
+        ranked_lists(model, ratings.profiles(np.zeros(1, np.int64)), 1)
     except CancelledError:
         raise
     except Exception:

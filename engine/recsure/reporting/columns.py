@@ -72,7 +72,25 @@ COLUMNS = {
     "low": Description(f"{RANGE_LEVEL:.0%} range", "holds the real rating that often.", ".1f"),
     "p_like": Description("like", "the chance of a relevant rating, if the user rates the item.", ".0%", HIGHER),
     "p_dislike": Description("dislike", "the chance of an anti-relevant rating.", ".0%", LOWER),
+    "p_hit": Description("hit", "the chance that the user picks it, in a quarter as many clicks again.", ".1%", HIGHER),
+    "note": Description("note"),
     # Comparisons
+    "expected_dislikes": _share(
+        "annoying",
+        "expected dislikes: the share of the list that the user would dislike, estimated for every item by one judge. "
+        "Believe this one for who annoys people least.",
+        LOWER,
+    ),
+    "catalogue": _share("catalogue", "the share of the candidate items that are in somebody's list.", HIGHER),
+    "novelty": Description(
+        "novelty", "how little known the listed items are: −log₂ of their share of users.", ".2f", HIGHER
+    ),
+    "gini": Description(
+        "Gini", "how unevenly items are listed: 0 is evenly, and 1 is the same few for all.", ".3f", LOWER
+    ),
+    "served": _share("served", "the share of users whose list is full.", HIGHER),
+    "users": _count("users"),
+    "users_needed": _count("users needed", "roughly how many users would settle an undecided row."),
     **_metric("ndcg", "nDCG", "liked items near the top, the best liked counting most."),
     **_metric("map", "MAP", "the precision at each liked item, averaged."),
     **_metric("precision", "prec.", "the share of the list that is liked."),
@@ -96,7 +114,21 @@ COLUMNS = {
     "liked": _count("liked", "how many got a relevant one."),
     "first_at": _count("first", "the rank of the first disliked one."),
     "suggested": _count("suggested", "how many lists hold the item."),
+    # Limits on dislikes
+    "max_dislike": _share("limit", "nothing with a greater chance of a dislike is listed."),
+    "kept": _share("kept", "the share of the unfiltered lists that the limit keeps.", HIGHER),
+    "judged_items": _count("rated", "how many listed items have a test rating."),
+    "disliked_high": _share("at most", "a 95% upper bound on the share of those that were disliked.", LOWER),
     # Studies of a measure
+    "dislike_auc": Description(
+        "dislike AUC", "how well the chance of a dislike tells dislikes apart: 0.5 is useless.", ".3f", HIGHER
+    ),
+    "hit_auc": Description(
+        "AUC", "how well the chance of a hit tells hits from misses: 0.5 is useless.", ".3f", HIGHER
+    ),
+    "in_range": _share("in range", f"how often the {RANGE_LEVEL:.0%} range held the real rating."),
+    "promised": Description("promised", "the mean of the calibrated figure.", ".4f"),
+    "observed": Description("observed", "what happened on held-out data.", ".4f"),
     "measure": Description("measure", "paper is the reliability column; calibrated orders by the expected error."),
     "spearman": Description(
         "tracks error", "the rank correlation of reliability with a small error: 0 is useless.", ".3f", HIGHER

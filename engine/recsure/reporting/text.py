@@ -1,7 +1,7 @@
 """Values as terminal text. Every string from data passes through `clean`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -33,6 +33,19 @@ two, three, percent, count = formatted(".2f"), formatted(".3f"), formatted(".1%"
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def in_a_row(words: Sequence[str]) -> str:
+    """a, b and c."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def losing_to_averages(errors: Iterable[tuple[str, float, float]]) -> list[str]:
+    """A sentence on the models whose MAE is above the baseline's, given each one's name and both, if there are any."""
+    losers = [
+        f"{name} (MAE {own:.4g} against {baseline:.4g})" for name, own, baseline in errors if own > baseline * 1.001
+    ]
+    return [f"Worse at predicting ratings than user and item averages: {in_a_row(losers)}."] if losers else []
 
 
 def fit(text: str, width: int, right: bool = False) -> str:

@@ -1,5 +1,6 @@
 """Examples to learn from: training ratings, each predicted by a model that was fitted without it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -13,7 +14,8 @@ from recsure.data.sparse import Sparse
 from recsure.uncertainty.features import Features, Predictor
 
 PARTS = 10  # one is held out at a time, so that the inner model is nearly the real one
-ENOUGH = 240_000
+ENOUGH = 80_000  # examples: on less data than ten times this, several parts take their turn
+MOST = 200_000
 CO_RATINGS = 5e9  # per part: on large data, a sample of users keeps the search to seconds
 CALIBRATING = "Calibrating"
 
@@ -24,17 +26,17 @@ def examples(
     """Rows of features, and the real rating for each, in a seeded random order."""
     random = np.random.default_rng([seed, PARTS])
     part = random.integers(PARTS, size=len(ratings), dtype=np.uint8)
-    share = min(1, CO_RATINGS / ratings.co_ratings.sum(), PARTS * ENOUGH / len(ratings))
+    share = min(1, CO_RATINGS / ratings.co_ratings.sum(), PARTS * MOST / len(ratings))
     users = np.flatnonzero(random.random(len(ratings.users)) < share)
     found: list[tuple[Array, Array]] = []
-    for held_out in range(1 if share < 1 else min(PARTS, -(-PARTS * ENOUGH // len(ratings)))):
+    for held_out in range(1 if share < 1 else min(PARTS, math.ceil(PARTS * ENOUGH / len(ratings)))):
         work.progress(CALIBRATING)
         inner, train = unfitted(), replace(ratings, time=None).where(part != held_out)
         inner.fit(train)
         shared = train, Features(train, inner, thresholds), ratings.by_user.where(part == held_out)
         found += work.map_blocks(_block, shared, train.blocks(users))
     features, real = map(np.concatenate, zip(*found, strict=True))
-    order = random.permutation(np.flatnonzero(~np.isnan(features[:, 0])))
+    order = random.permutation(len(real))
     return features[order], real[order]
 
 

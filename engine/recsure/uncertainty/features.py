@@ -11,6 +11,7 @@ from recsure.data.scale import Thresholds
 from recsure.data.sparse import Sparse
 
 PRIOR = 5  # a user's or item's figures start from everyone's, with the weight of this many ratings
+PREDICTION = 1  # its column
 
 
 class Predictor(Protocol):
@@ -45,9 +46,10 @@ class Features:
         return np.stack([rated.counts, spread, *self._damped_means(rated, traits)], axis=1)
 
     def of(self, profiles: Profiles, wanted: Sparse) -> Array:
-        """A row per pair. The first column is the prediction, NaN where there is none."""
-        predictor = self._predictor
-        prediction, baseline = predictor.estimate(profiles, wanted), self._baseline.estimates(profiles.rated, wanted)
-        signals = predictor.signals(profiles, wanted).values() if hasattr(predictor, "signals") else ()
+        """A row per pair. It starts with the prediction or else the baseline, and then the prediction or else NaN."""
+        predictor, baseline = self._predictor, self._baseline.estimates(profiles.rated, wanted)
+        signals = dict(predictor.signals(profiles, wanted)) if hasattr(predictor, "signals") else {}
+        prediction = signals.pop("prediction") if "prediction" in signals else predictor.estimate(profiles, wanted)
+        guess = np.where(np.isnan(prediction), baseline, prediction)
         of_user, of_item = wanted.spread(self._of_profiles(profiles.rated)), self._of_item[wanted.index]
-        return np.column_stack([prediction, baseline, prediction - baseline, *signals, of_user, of_item])
+        return np.column_stack([guess, prediction, baseline, guess - baseline, *signals.values(), of_user, of_item])

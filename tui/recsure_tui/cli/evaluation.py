@@ -25,30 +25,51 @@ def named_runs(request: Request) -> dict[str, str]:
     return runs
 
 
+NO_CACHE = Option(["--no-cache"], is_flag=True, help="Neither use nor keep finished rows on disk.")
+GATE_NOT_PASSED = 3
+
+
 def write_comparison(request: Request, table: DataFrame) -> None:
+    """The verdict ends the text that people read. Beside any other output, it is a note."""
     if len(table):
-        if not request.is_laid_out:
-            request.note(f"Protocol: {table.protocol.iloc[0]}")
-        request.write(table, comparison_report(table))
+        is_laid_out = request.is_laid_out and "user" not in table
+        request.write(table, comparison_report(table) if is_laid_out else None)
+        if not is_laid_out or request.output:
+            for sentence in (f"Protocol: {table.attrs['provenance']['protocol']}", *table.attrs["verdict"]):
+                request.note(sentence)
 
 
 @command(
     RecommenderOption("May be repeated.", multiple=True),
     Option(["--run"], multiple=True, metavar="NAME=FILE", help="Lists that were made elsewhere. Needs --test."),
     Option(["--against"], metavar="NAME", help="Test the differences from this one. [default: the first]"),
+    Option(["--segment"], metavar="NAME", help="A row per segment too: activity, popularity or an attribute."),
+    Option(["--view"], type=click.Choice(["summary", "users"]), default="summary", help="users: a row per user too."),
+    Option(
+        ["--require"],
+        multiple=True,
+        metavar="METRIC[:MARGIN]",
+        help="Exit with 3 unless every row is surely within the margin of the yardstick, as in ndcg:2%. May be repeated.",
+    ),
+    NO_CACHE,
     *options_of(Protocol),
     *options_of(KnnSettings),
 )
 def compare(request: Request) -> None:
-    """Metrics and anti-metrics of recommenders, on held-out ratings."""
+    """Which recommender finds the most and annoys the least, on held-out ratings."""
     options, runs = request.given(Protocol) | request.given(KnnSettings), named_runs(request)
-    comparison = Comparison(request["recommender"] or None, runs=runs, against=request["against"], **options)
+    asked = {name: request[name] for name in ("against", "segment", "view", "require")}
+    comparison = Comparison(
+        request["recommender"] or None, runs=runs, cache=not request["no_cache"], **asked, **options
+    )
     try:
         table = comparison.run(request.load())
     except Interrupted as interruption:
         write_comparison(request, interruption.rows)
         raise
     write_comparison(request, table)
+    if not comparison.passes:
+        raise click.exceptions.Exit(GATE_NOT_PASSED)
     if comparison.has_failures:
         raise click.exceptions.Exit(1)
 
@@ -64,6 +85,7 @@ def compare(request: Request) -> None:
         metavar="METRIC",
         help="A column of compare, at the first cutoff. [default: ndcg, at 5]",
     ),
+    NO_CACHE,
     *options_of(Protocol),
     *options_of(KnnSettings),
 )
@@ -73,8 +95,10 @@ def tune(request: Request) -> None:
     if len(grid) < len(request["grid"]) or not all(grid.values()):
         raise click.UsageError("write each parameter once, as --grid k=10,20,50")
     options = request.given(Protocol) | request.given(KnnSettings)
-    table = recsure.tune(request.load(), request["recommender"], grid, by=request["by"], **options)
-    request.write(table, tuning_report(table, request["by"]))
+    table = recsure.tune(
+        request.load(), request["recommender"], grid, by=request["by"], cache=not request["no_cache"], **options
+    )
+    request.write(table, tuning_report(table))
 
 
 @command(
@@ -113,32 +137,32 @@ def split(request: Request) -> None:
 
 
 @command(
-    Option(["--similarity", "similarities"], metavar="A,B", help="One or more similarities. [default: pearson]"),
+    RecommenderOption("Study this one.", default="knn"),
+    Option(["--similarity", "similarities"], metavar="A,B", help="One or more similarities. [default: blend]"),
+    Option(["--measure"], metavar="A,B", help="paper, naive, calibrated or a dotted name. [default: paper,calibrated]"),
+    Option(["--calibrated"], is_flag=True, help="Only the calibrated measure."),
     Option(
-        ["--measure"],
-        default="paper,calibrated",
-        metavar="A,B",
-        help="paper, naive, calibrated or a dotted name. [default: paper,calibrated]",
+        ["--view"],
+        type=click.Choice(["summary", "curve", "distribution", "factors", "calibration", "listed", "risk"]),
+        default="summary",
+        help="listed checks the chances on the top n, and risk shows what each --max-dislike buys.",
     ),
-    Option(
-        ["--view"], type=click.Choice(["summary", "curve", "distribution", "factors", "calibration"]), default="summary"
-    ),
-    *neighbour_options("similarity"),
-    *options_of(Protocol, without=("at",)),
+    *options_of(KnnSettings, without=("similarity", "max_dislike")),
+    *options_of(Protocol),
 )
 def reliability(request: Request) -> None:
-    """How well reliability orders held-out predictions by their error."""
-    options = request.given(Protocol) | request.given(KnnSettings)
-    table = recsure.study(
-        request.load(), request["measure"], view=request["view"], similarity=request["similarities"], **options
-    )
+    """How far a recommender's reliability and chances hold on held-out ratings."""
+    options = request.given(Protocol) | request.given(KnnSettings) | {"similarity": request["similarities"]}
+    measures = request["measure"] or ("calibrated" if request["calibrated"] else None)
+    table = recsure.study(request.load(), measures, recommender=request["recommender"], view=request["view"], **options)
     request.note(f"Protocol: {table.attrs['protocol']}")
-    request.write(table, study_report(table) if request["view"] == "summary" else None)
+    request.write(table, study_report(table) if "spearman" in table and "factor" not in table else None)
 
 
 @command(
     Option(["--run"], required=True, multiple=True, metavar="NAME=FILE", help="The lists of a live model."),
     Option(["-n"], type=click.IntRange(1), metavar="N", help="Only each user's first N items."),
+    RecommenderOption("Estimate with this one.", default="knn"),
     *neighbour_options(),
 )
 def audit(request: Request) -> None:
@@ -147,6 +171,6 @@ def audit(request: Request) -> None:
     if others:
         raise click.UsageError("audit takes one --run at a time")
     knn = request.given(KnnSettings)
-    table = recsure.audit(request.load(), file, name=name, n=request["n"], **knn)
+    table = recsure.audit(request.load(), file, name=name, n=request["n"], recommender=request["recommender"], **knn)
     request.write(table)
     request.note(table.attrs["summary"])

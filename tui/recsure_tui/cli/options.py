@@ -37,7 +37,7 @@ def options_of(group: type[Settings], without: Collection[str] = ()) -> list[cli
 
 def neighbour_options(*without: str) -> list[click.Parameter]:
     """kNN's, for a command that recommends nothing."""
-    return options_of(KnnSettings, without=("sort", "min_reliability", *without))
+    return options_of(KnnSettings, without=("sort", "min_reliability", "max_dislike", *without))
 
 
 def _option(name: str, setting: Setting) -> click.Option:

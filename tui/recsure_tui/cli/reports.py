@@ -1,76 +1,85 @@
 """Results that are too wide or too varied for one table, laid out for reading."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 lazy from pandas import DataFrame
 
 import recsure
-from recsure.reporting import SIGNIFICANT, aligned
-from recsure.reporting.text import bar, clean, fact_text, is_missing, plain, three
+from recsure.errors import respelled
+from recsure.reporting import SIGNIFICANT, aligned, described
+from recsure.reporting.text import bar, clean, fact_text, fit, in_a_row, is_missing, losing_to_averages, plain, three
+from recsure_tui.cli.console import as_option
 
-SECTIONS = {
-    "Hits and bad suggestions (higher is better for both)": "ndcg anti_ndcg map anti_map precision anti_precision",
-    "": "recall anti_recall mrr anti_mrr success anti_success",
-    "What the lists hold": "relevant borderline anti_relevant unknown judged disliked_of_judged",
-    "Balances": "mean_ndcg harmonic_ndcg likelihood_ndcg mean_map harmonic_map likelihood_map",
-    "95% intervals (--format csv has them all)": "ndcg_low ndcg_high anti_ndcg_low anti_ndcg_high",
-    "Predicted ratings": "mae baseline_mae rmse coverage",
-}
+WIDTH = 80
+LONGEST_NAME = 28
 
 
 def paragraph(text: str, indent: str = "") -> str:
-    return textwrap.fill(clean(text), 100, initial_indent=indent, subsequent_indent=" " * len(indent)) + "\n"
+    words = clean(respelled(text, as_option))
+    return (
+        textwrap.fill(words, WIDTH, initial_indent=indent, subsequent_indent=" " * len(indent), break_on_hyphens=False)
+        + "\n"
+    )
 
 
 def comparison_report(table: DataFrame) -> Iterator[str]:
-    for heading, names in SECTIONS.items():
-        rows = table.dropna(subset=names.split(), how="all")
-        part = rows[["recommender", "at", *names.split()]]
-        for name in names.split():
-            if f"{name}_p" in table:
-                marked = [
-                    three(value) + "*" * (p < SIGNIFICANT)
-                    for value, p in zip(rows[name], rows[f"{name}_p"], strict=True)
-                ]
-                part = part.assign(**{name: marked})
-        if len(part):
-            yield from [f"{heading}\n"] * bool(heading)
-            yield from aligned([part])
-            yield "\n"
-    first = table.loc[table.users.idxmax()]
-    yield paragraph(
-        f"Protocol: {first.protocol}. Metrics average over {first.users_relevant:,} users, anti-metrics over "
-        f"{first.users_anti_relevant:,} and shares over {first.users:,}."
-    )
+    """The columns that matter most, what they mean, and the verdict."""
+    part = table[table.attrs["show"]].copy()
+    part.attrs, figures = {}, [name for name in part if described(name).direction]
+    for name in figures:
+        differs = table.get(f"{name}_p", table.users * 0 + 1) < SIGNIFICANT
+        cells = [
+            described(name).show(value) + " *"[bool(mark)] for value, mark in zip(part[name], differs, strict=True)
+        ]
+        part[name] = [cell.rjust(max(len(name), *map(len, cells))) for cell in cells]
+    if "segment" in part:
+        part["segment"] = [
+            fit(clean(name), 20).rstrip() + " (small)" * small
+            for name, small in zip(table.segment, table.small, strict=True)
+        ]
+    names, legend = _short_names(table.recommender)
+    yield from aligned([part.assign(recommender=names)])
+    yield "\n"
+    remarks = [*legend, *(f"{name}: {described(name).meaning}" for name in figures)]
     if table.ndcg_p.notna().any():
-        yield paragraph(f"* differs from {first.against} (paired t-test over users, Holm-corrected p < {SIGNIFICANT}).")
-    yield paragraph("A list of unknown items makes no bad suggestion: read each anti-metric beside `judged`.")
+        remarks.append(f"* differs from {table.against.iloc[0]} by more than chance. --show picks other columns.")
+    if flattered := table.recommender[table.note.fillna("").str.contains("flatters")].unique().tolist():
+        remarks.append(f"expected_dislikes flatters {in_a_row(flattered)}, for choosing by estimates like the judge's.")
+    yield from (paragraph(remark, "- ") for remark in [*remarks, f"Protocol: {table.protocol.iloc[0]}."])
+    yield "\n"
+    yield from map(paragraph, table.attrs["verdict"])
 
 
-def tuning_report(table: DataFrame, by: str) -> Iterator[str]:
-    columns = list(dict.fromkeys(["recommender", "at", by, "ndcg", "anti_ndcg", "map", "anti_map", "judged"]))
+def _short_names(names: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Names that fit their column, and a line for each that had to be cut."""
+    cut = [name for name in dict.fromkeys(names) if len(name) > LONGEST_NAME]
+    short = {name: f"{name[: LONGEST_NAME - 6]}… [{number}]" for number, name in enumerate(cut, 1)}
+    return [short.get(name, name) for name in names], [f"[{number}] {name}" for number, name in enumerate(cut, 1)]
+
+
+def tuning_report(table: DataFrame) -> Iterator[str]:
     for stage, heading in (
         ("validation", "On ratings held out of training"),
         ("test", "The winner on the test ratings"),
     ):
         rows = table[table.stage == stage]
         yield paragraph(f"{heading}: {rows.protocol.iloc[0]}.")
-        yield from aligned([rows[columns]])
+        yield from aligned([rows[table.attrs["show"]].drop(columns="stage")])
         yield "\n"
+    rows = table[table.stage == "test"].drop_duplicates("recommender")
+    yield from map(paragraph, losing_to_averages(zip(rows.recommender, rows.mae, rows.baseline_mae, strict=True)))
 
 
 def study_report(table: DataFrame) -> Iterator[str]:
-    """A column per similarity and measure."""
-    figures = table.drop(columns=["similarity", "measure"])
-    turned = figures.T.set_axis([f"{number}" for number in range(len(table))], axis=1).map(three)
-    turned.loc["measure"], turned.loc["similarity"] = table.measure.tolist(), table.similarity.tolist()
-    yield from list(aligned([turned.loc[table.columns].reset_index()]))[1:]
+    """A column for each row of the summary."""
+    turned = table.map(lambda value: value if isinstance(value, str) else three(value)).T.reset_index()
+    yield from list(aligned([turned.rename(columns=str)]))[1:]
 
 
 def inspection_report(ratings: recsure.Ratings, facts: DataFrame) -> Iterator[str]:
     yield from aligned([facts[["fact"]].assign(value=facts.value.map(fact_text))])
-    if not ratings.missing_reason():
+    if ratings.feedback != "clicks":
         yield "\n"
         histogram = recsure.inspect(ratings, "histogram")
         yield from _with_bars(histogram.assign(rating=histogram.rating.map(plain)))

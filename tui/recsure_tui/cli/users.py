@@ -12,7 +12,9 @@ from recsure_tui.cli.options import PATH, RecommenderOption, neighbour_options, 
 from recsure_tui.cli.request import Request, command
 
 USER = Option(["--user"], required=True, metavar="ID", help="The user.")
-CALIBRATED = Option(["--calibrated"], is_flag=True, help="Add the expected error, an 80% range, p_like and p_dislike.")
+CALIBRATED = Option(
+    ["--calibrated"], is_flag=True, help="Add the expected error, an 80% range, p_like and p_dislike; or p_hit."
+)
 
 
 THRESHOLDS = ("relevant", "anti_relevant")
@@ -25,9 +27,8 @@ def pipeline_options(request: Request) -> dict[str, Any]:
     }
 
 
-def fitted(request: Request) -> recsure.UserKNN:
-    settings = pipeline_options(request)
-    return recsure.UserKNN(**settings).fit(request.load())
+def fitted(request: Request) -> recsure.Pipeline:
+    return recsure.Pipeline(**pipeline_options(request)).fit(request.load())
 
 
 @command(USER, *neighbour_options())
@@ -41,7 +42,7 @@ def neighbours(request: Request) -> None:
     Option(["--profile"], type=PATH, metavar="FILE", help="A guest: a file of item,rating rows."),
     Option(["--all"], is_flag=True, help="Every user."),
     Option(["-n"], type=click.IntRange(1), default=10, metavar="N", help="Items per user. [default: 10]"),
-    RecommenderOption("Rank with this one.", default="knn"),
+    RecommenderOption("Rank with this one and, if it predicts ratings, predict with it.", default="knn"),
     CALIBRATED,
     *threshold_options,
     *options_of(KnnSettings),
@@ -65,19 +66,21 @@ def recommend(request: Request) -> None:
 
 @command(
     Option(["--pairs"], required=True, type=PATH, metavar="FILE", help="A file of user,item rows."),
+    RecommenderOption("Predict with this one.", default="knn"),
     CALIBRATED,
     *threshold_options,
     *neighbour_options(),
 )
 def predict(request: Request) -> None:
     """A prediction and its reliability for each pair in a file."""
-    request.write(fitted(request).predict(request["pairs"], calibrated=request["calibrated"]))
+    pipeline = recsure.Pipeline(request["recommender"], request["recommender"], **pipeline_options(request))
+    request.write(pipeline.fit(request.load()).predict(request["pairs"], calibrated=request["calibrated"]))
 
 
 @command(USER, Option(["--item"], required=True, metavar="ID", help="The item."), *neighbour_options())
 def explain(request: Request) -> None:
     """The raters behind a prediction.
 
-    Their contributions add up to the shift from the user's own mean.
+    Their contributions add up to what the neighbours add to the baseline, or to the user's own mean.
     """
     request.write(fitted(request).explain(request["user"], request["item"]))

@@ -41,7 +41,9 @@ def why_no_neighbours(ratings: Ratings, profile: Profiles, settings: KnnSettings
         way_out = "Try min-overlap 1" + (" with the similarity msd" if similarity in ("pearson", "spearman") else "")
         return f"nobody shares more than {most} of their items, and {needed} are needed. {way_out}"
     is_flat = np.ptp(own.value) == 0 and settings.centre == "mean"
-    if is_flat and (similarity in ("pearson", "spearman") or (similarity == "constrained" and own.value[0] == ratings.scale.mid)):
+    if is_flat and (
+        similarity in ("pearson", "spearman") or (similarity == "constrained" and own.value[0] == ratings.scale.mid)
+    ):
         return (
             f"they gave every item {own.value[0]:g}, so {similarity} has nothing to correlate. Try the similarity msd"
         )

@@ -33,7 +33,7 @@ class Knn(Model[KnnSettings]):
     @classmethod
     def inherited(cls, options: Mapping[str, Any], parameters: Mapping[str, Any]) -> dict[str, Any]:
         """A request's neighbour options are all meant for kNN, but a preset in its SPEC sets the three numbers."""
-        overridden = ("k", "shrink", "min_overlap") if "preset" in parameters else ()
+        overridden = ("max_dislike", *(("k", "shrink", "min_overlap") if "preset" in parameters else ()))
         return {name: value for name, value in options.items() if name not in overridden}
 
     def unfitted(self) -> Self:
@@ -47,18 +47,17 @@ class Knn(Model[KnnSettings]):
         in_force = self.in_force = self.settings.suited_to(ratings.feedback)
         self.predictor = ratings.shared.get(self.identity, lambda: KnnPredictor(ratings, in_force, self._measure))
 
+    @property
+    def falls_back(self) -> bool:
+        """Whether its lists can hold items that no neighbour rated."""
+        return self.in_force.sort == "likely" and self.in_force.centre == "baseline"
+
     def top(self, profiles: Profiles, n: int) -> Iterator[Evidence]:
         """The evidence for each profile's top n, a few profiles at a time."""
         return ordering.best(self.predictor, profiles, self.in_force, min(n, profiles.rated.width))
 
     def rank(self, profiles: Profiles, n: int) -> Array:
         return np.concatenate([best.pairs.padded(n, best.item, -1) for best in self.top(profiles, n)])
-
-    def is_fallback(self, profiles: Profiles, listed: Array) -> Array:
-        """Which listed items no neighbour rated."""
-        unsupported = np.zeros(listed.shape, bool)
-        unsupported[listed >= 0] = self.predictor.evidence(profiles, Sparse.of_lists(listed, profiles.rated.width)).raters == 0
-        return unsupported
 
     def estimate(self, profiles: Profiles, wanted: Sparse) -> Array:
         return self.predictor.predictions(self.predictor.evidence(profiles, wanted))

@@ -5,14 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from recsure._runtime.top import top_rows
-from recsure.data.profiles import Profiles, cut_blocks
-from recsure.data.sparse import Sparse
-from recsure.models.base import SCORES_AT_ONCE, Recommender
+from recsure.data.profiles import Profiles
 from recsure.models.knn.likely import appeal, exposure
 from recsure.models.knn.prediction import KnnPredictor
 from recsure.models.knn.settings import ORDERS, KnnSettings
 from recsure.models.knn.shortlist import merit, pivots, shortlists, star_of
-from recsure.models.lists import ranked_lists
 from recsure.uncertainty.evidence import Evidence
 
 

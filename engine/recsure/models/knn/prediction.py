@@ -12,7 +12,7 @@ from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Sparse
 from recsure.models.knn.gather import gather_pairs
-from recsure.models.knn.likely import Likely, likely_for
+from recsure.models.knn.likely import likely_for
 from recsure.models.knn.search import Neighbours, Similarity, search_for
 from recsure.models.knn.settings import KnnSettings
 from recsure.uncertainty.evidence import Evidence

@@ -45,6 +45,8 @@ def reasons(predictor: KnnPredictor, profile: Profiles, item: int) -> Reasons:
 
 def _votes(given: Array, scale: Scale) -> dict[float, int]:
     """How many ratings are nearest to each whole or half point of the scale, or else to each of its quarters."""
+    if not scale.range:
+        return {scale.high: len(given)}
     steps = next((int(s) for s in (scale.range, 2 * scale.range) if s % 1 == 0 and 2 <= s < MOST_BARS), 4)
     nearest = np.rint((given - scale.low) / scale.range * steps).astype(np.int64)
     levels = np.linspace(scale.low, scale.high, steps + 1)
@@ -52,8 +54,12 @@ def _votes(given: Array, scale: Scale) -> dict[float, int]:
 
 
 def raters_of(predictor: KnnPredictor, profile: Profiles, item: int) -> pd.DataFrame:
-    """The neighbours who rated the item, nearest first, and what each adds to the shift."""
+    """The neighbours who rated the item, nearest first, and what each adds to the shift or, on clicks, the support."""
     raters = predictor.evidence_of_items(profile, np.array([item])).each_rater()
+    if not predictor.predicts:
+        names = predictor.ratings.users[raters.neighbour.to_numpy()]
+        figures = {"similarity": raters.similarity, "rating": np.nan, "mean": np.nan, "contribution": raters.similarity}
+        return pd.DataFrame({"neighbour": names} | figures)
     return pd.DataFrame(
         {
             "neighbour": predictor.ratings.users[raters.neighbour.to_numpy()],

@@ -137,8 +137,8 @@ class Search:
 def _search(
     rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array,
     raters: Arrays, all_sizes: Array, everyone: Array, formula: Formula, k: int,
-    packed: tuple[Packed, Array] | None, offset: tuple[Offsets, Array] | None, crossed: tuple[Packed, Array] | None,
-    general: tuple[Array, Array] | None, ranked: tuple[Array, ...] | None,
+    packed: tuple[Packed, Array] | None, offset: tuple[Offsets, Array] | None,
+    crossed: tuple[Packed, Array] | None, general: tuple[Array, Array] | None, ranked: tuple[Array, ...] | None,
     sums: Array, met: Array, room: Room, found: tuple[Array, ...],
 ) -> None:  # fmt: skip
     """Each profile gets the first of the five kinds of sums that suits it.

@@ -106,17 +106,31 @@ def _shortlist(
     With no `pivots`, reliability plays no part, and Numba does not compile its bounds.
     """
     (tally, met, columns), (starts, items, sums), seen = room, kept, 0
-    raters, support, pull, squares, floors, ceilings = columns[0], columns[1], columns[2], columns[3], columns[5], columns[6]
+    raters, support, pull, squares, floors, ceilings = (
+        columns[0],
+        columns[1],
+        columns[2],
+        columns[3],
+        columns[5],
+        columns[6],
+    )
     neighbours, rated, by_fame = given.neighbours, given.rated, given.likely.by_fame
     for row in range(first, len(given.centres)):
         a, b = neighbours.starts[row], neighbours.starts[row + 1]
         own = rated.index[rated.starts[row] : rated.starts[row + 1]]
-        # Around the baseline, items that no neighbour rated are candidates too. Under `likely`, only famous ones can win.
+        # Around the baseline, items with no rater are candidates too. Under `likely`, only famous ones can win.
         famous = 4 * rules.n + len(own) if rules.order == LIKELY else len(by_fame)
         famous = 0 if rules.damping == 0 or rules.min_reliability > 0 else famous
         while True:
             count = gather_items(
-                neighbours.index[a:b], neighbours.value[a:b], own, given.deviations, by_fame[:famous], tally, met, columns
+                neighbours.index[a:b],
+                neighbours.value[a:b],
+                own,
+                given.deviations,
+                by_fame[:famous],
+                tally,
+                met,
+                columns,
             )
             _predict(count, met, columns, row, given, rules)
             if rules.order == LIKELY:

@@ -32,7 +32,7 @@ def replaced(line_up: Sequence[Candidate], old: Candidate | None, new: Candidate
 
 
 def as_option(candidate: Candidate) -> list[str]:
-    return ["--run", f"{candidate.name}={candidate.run.data}"] if candidate.run else ["-r", candidate.name]
+    return ["--run", f"{candidate.name}={candidate.run.data!s}"] if candidate.run else ["-r", candidate.name]
 
 
 def add_candidate(app: App[Any], session: Session, then: Then) -> None:

@@ -87,7 +87,7 @@ class Compare(Page):
 
         def prepare() -> tuple[Experiment, list[Candidate]]:
             cutoffs = tuple(dict.fromkeys((*protocol.at, *standing.CURVE)))
-            return Experiment(Split.quick(ratings, protocol), knn, cutoffs), default_line_up(knn)
+            return Experiment(Split.quick(ratings, protocol), knn, cutoffs), default_line_up(ratings.feedback, knn)
 
         def ready(prepared: tuple[Experiment, list[Candidate]]) -> None:
             self.experiment = prepared[0]

@@ -12,7 +12,7 @@ from recsure_tui.tasks import in_words
 from recsure_tui.widgets.chart import COLOURS, Figure, Series
 from recsure_tui.widgets.panel import BAD, FAINT
 from recsure_tui.widgets.sheet import Row
-lazy from recsure.evaluation import Result, Split, table, winners
+lazy from recsure.evaluation import Result, Split, Standings, winners
 
 CURVE = (1, 2, 3, 5, 10, 15, 20)
 
@@ -22,7 +22,7 @@ def mark(number: int) -> str:
 
 
 def _state(result: Result) -> str:
-    if result.note:
+    if result.problem:
         return "failed" if result.failure else "unjudged"
     return "" if result.folds else "waiting"
 
@@ -30,16 +30,20 @@ def _state(result: Result) -> str:
 def rows(results: Sequence[Result], split: Split, against: str | None, at: int) -> DataFrame:
     """The comparison at one cutoff. A result with neither figures nor a failure is still waiting."""
     best = winners(results, at)
-    return table(results, split, against, [at]).assign(
-        _mark=[mark(number) for number in range(len(results))],
-        _best=[{name for name, who in best.items() if number in who} for number in range(len(results))],
-        _state=[_state(each) for each in results],
+    return (
+        Standings(results, split, [at], against)
+        .table()
+        .assign(
+            _mark=[mark(number) for number in range(len(results))],
+            _best=[{name for name, who in best.items() if number in who} for number in range(len(results))],
+            _state=[_state(each) for each in results],
+        )
     )
 
 
 def figures(results: Sequence[Result], at: int) -> list[Figure]:
     scored = {
-        n: each for n, each in enumerate(results) if each.folds and not each.candidate.is_skyline and not each.note
+        n: each for n, each in enumerate(results) if each.folds and not each.candidate.is_skyline and not each.problem
     }
     rivals = [
         each.rows[at] for each in scored.values() if not is_missing(each.rows[at]["ndcg"] + each.rows[at]["anti_ndcg"])

@@ -11,7 +11,7 @@ lazy from recsure import Ratings
 def figures(ratings: Ratings) -> list[Figure]:
     sizes, tail, activity = (recsure.inspect(ratings, view) for view in ("sizes", "tail", "activity"))
     return [
-        *([] if ratings.missing_reason() else [_histogram(ratings)]),
+        *([] if ratings.feedback == "clicks" else [_histogram(ratings)]),
         *(_sizes(sizes, who) for who in ("users", "items")),
         _tail(100 * tail),
         *([_activity(activity)] if len(activity) else []),

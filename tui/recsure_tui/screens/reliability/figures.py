@@ -115,10 +115,15 @@ def _similarities(peers: Sequence[Findings]) -> Figure:
             shares = [100 * each["share"] for each in bins]
             series.append(
                 Series(
-                    "line", _middles(bins), shares, COLOURS[number % len(COLOURS)], "ABCDEFG"[number], peer.similarity
+                    "line",
+                    _middles(bins),
+                    shares,
+                    COLOURS[number % len(COLOURS)],
+                    "ABCDEFG"[number],
+                    peer.subject["similarity"],
                 )
             )
-            means[peer.similarity] = peer.against_error("reliability")[0].mean()
+            means[peer.subject["similarity"]] = peer.against_error("reliability")[0].mean()
     highest = max(means, key=lambda name: means[name])
     sentence = f"{highest} has the highest values, but large similarities alone do that: check MAE above."
     return Figure("Reliability by similarity", sentence, "reliability", "% of predictions", series)

@@ -130,7 +130,7 @@ class Reliability(Page):
 
         def show(made: tuple[dict[str, Exhibit], Sheet]) -> None:
             self._exhibits, self._subject = made[0], subject
-            title = f"{subject.similarity} · {subject.measure}"
+            title = f"{subject.subject['similarity']} · {subject.measure}"
             self._list.show(made[1], title, "Too few predictions to study.", self._list.selected)
             self._draw()
 
@@ -139,7 +139,7 @@ class Reliability(Page):
     def _place(self, exhibit: Exhibit, step: int = 0) -> int:
         """Where the threshold stands on the exhibit's curve, after a step."""
         assert exhibit.curve and self._subject
-        key = f"{self._subject.similarity} {self._subject.measure}", exhibit.curve.factor
+        key = f"{self._subject.name} {self._subject.measure}", exhibit.curve.factor
         place = self._thresholds[key] = max(
             0, min(self._thresholds.get(key, exhibit.curve.middle) + step, len(exhibit.curve.points) - 1)
         )
@@ -167,7 +167,7 @@ class Reliability(Page):
         exhibit, subject, knn = self._exhibits.get(self._list.selected), self._subject, self.session.knn
         if not (exhibit and subject and exhibit.curve and exhibit.curve.factor == "reliability"):
             self.notify("Choose the chart 'reliability: MAE' first, and move its threshold with ← and →.")
-        elif (subject.similarity, subject.measure) != (knn.similarity, "paper"):
+        elif (subject.subject["similarity"], subject.measure) != (knn.similarity, "paper"):
             self.notify(f"Explore filters by the paper's measure under {knn.similarity}: select that row first.")
         else:
             threshold = exhibit.curve.points[self._place(exhibit)]["threshold"]

@@ -1,8 +1,7 @@
-"""A predictor, a ranker and a calibration, fitted together: what the screens, the commands and Python ask."""
+"""What the screens, the commands and Python ask of a recommender, answered as tables."""
 
 from collections.abc import Iterator
-from copy import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,21 +11,18 @@ from recsure._runtime import work
 from recsure._runtime.arrays import Array, joined, stable_order
 from recsure._runtime.machine import require_memory
 from recsure.data.profiles import Profiles
-from recsure.data.ratings import Ratings
+from recsure.data.ratings import NO_RATINGS
 from recsure.data.search import matching
 from recsure.data.sparse import Sparse
 from recsure.errors import InputError
 from recsure.io.load import Data
 from recsure.io.pairs import load_pairs
 from recsure.models.base import name_of
-from recsure.models.knn import ordering
 from recsure.models.knn.absence import why_no_neighbours
 from recsure.models.knn.model import Knn
 from recsure.models.knn.reasons import Reasons, raters_of, reasons
-from recsure.models.knn.settings import KnnSettings
-from recsure.models.own import fresh, is_model, is_ready
-from recsure.models.specs import Spec
-from recsure.uncertainty.calibration import Calibration
+from recsure.models.liking import has_opinions
+from recsure.pipeline.stages import Stages
 from recsure.uncertainty.evidence import Evidence
 from recsure.uncertainty.factors import Measure
 
@@ -38,91 +34,12 @@ MOST_MATCHES = 500
 WITHOUT_RATERS = {"raters": 0, "reliability": 0.0, "support": 0.0}  # any other figure is missing then
 
 
-class Pipeline:
+class Pipeline(Stages):
     """The `ranker` chooses the items, and the `predictor` predicts their ratings. Each is a SPEC or a model.
 
-    Neighbours, reliability and explanations always come from a kNN. The keywords are the options of `knn`.
+    Neighbours, reliability and explanations always come from a kNN. The other keywords are those of `KnnSettings`,
+    among them `max_dislike`.
     """
-
-    def __init__(
-        self,
-        predictor: Any = "knn",
-        ranker: Any = "knn",
-        *,
-        relevant: float | None = None,
-        anti_relevant: float | None = None,
-        **knn: Any,
-    ) -> None:
-        self.options, self._thresholds = KnnSettings(**knn), (relevant, anti_relevant)
-        self.predictor = as_model(predictor, self.options)
-        self.ranker = self.predictor if ranker == predictor else as_model(ranker, self.options)
-        if not hasattr(self.predictor, "estimate"):
-            raise InputError(f"{name_of(self.predictor)} ranks items, but predicts no ratings. Use one that does: knn")
-        own_knns = (each for each in (self.predictor, self.ranker) if isinstance(each, Knn))
-        self.knn = next(own_knns, None) or Knn(**knn)
-        self._calibration: Calibration | None = None
-
-    @classmethod
-    def of(cls, recommender: Any, **options: Any) -> Self:
-        """The pipeline in which this recommender ranks and, if it can, predicts."""
-        knn = KnnSettings(**{name: value for name, value in options.items() if name in KnnSettings.declared})
-        model = as_model(recommender, knn)
-        return cls(model if hasattr(model, "estimate") else "knn", model, **options)
-
-    def __repr__(self) -> str:
-        ranker = name_of(self.ranker)
-        return ranker if self.predictor is self.ranker else f"{ranker}+{name_of(self.predictor)}"
-
-    @property
-    def settings(self) -> KnnSettings:
-        return self.knn.settings
-
-    @property
-    def ratings(self) -> Ratings:
-        return self.knn.ratings
-
-    def _models(self) -> list[Any]:
-        """Each model once, whatever roles it has."""
-        return list({id(each): each for each in (self.knn, self.predictor, self.ranker)}.values())
-
-    def unfitted(self) -> Self:
-        other, copies = copy(self), {id(each): fresh(each) for each in self._models()}
-        other.knn, other.predictor, other.ranker = (copies[id(m)] for m in (self.knn, self.predictor, self.ranker))
-        other._calibration = None
-        return other
-
-    def is_fitted_on(self, ratings: Ratings) -> bool:
-        return self.knn.is_fitted_on(ratings)
-
-    def fit(self, ratings: Ratings) -> Self:
-        """Fit the models. A built-in one that is fitted on these ratings already stays as it is."""
-        for model in self._models():
-            if not (hasattr(model, "is_fitted_on") and model.is_fitted_on(ratings)):
-                model.fit(ratings)
-        self.thresholds = ratings.scale.thresholds(*self._thresholds)
-        self._calibration_key = Calibration, getattr(self.predictor, "identity", None) or object(), self.thresholds
-        self._calibration = ratings.shared.find(self._calibration_key)
-        return self
-
-    @property
-    def is_calibrated(self) -> bool:
-        return self._calibration is not None
-
-    def calibration(self) -> Calibration:
-        """It takes seconds to learn, so that happens when it is first wanted."""
-        if self._calibration is None:
-            ratings, predictor = self.ratings, self.predictor
-            self._calibration = ratings.shared.get(
-                self._calibration_key,
-                lambda: Calibration(ratings, predictor, lambda: fresh(predictor), self.thresholds, self.settings.seed),
-            )
-        return self._calibration
-
-    def rank(self, profiles: Profiles, n: int) -> Array:
-        return np.concatenate([best.pairs.padded(n, best.item, -1) for best in self._top(profiles, n)])
-
-    def estimate(self, profiles: Profiles, wanted: Sparse) -> Array:
-        return self.predictor.estimate(profiles, wanted)
 
     def neighbours(self, user: Any) -> pd.DataFrame:
         """A user's neighbours, nearest first, with their similarity and overlap."""
@@ -132,8 +49,11 @@ class Pipeline:
 
     def recommend(self, user: Any, n: int = 10, *, ranker: Any = None, calibrated: bool = False) -> pd.DataFrame:
         """The top n for a user's id, a guest's {item: rating}, or a profile. A `ranker` replaces the pipeline's."""
-        profile = self._profile(user)
-        return self._labelled(self._prepared(ranker, calibrated)._rows(profile, _count(n), calibrated))
+        profile, pipeline = self._profile(user), self._prepared(ranker, calibrated)
+        rows = pipeline._rows(profile, _count(n), calibrated)
+        if not isinstance(user, Profiles) and len(rows["item"]) < n:
+            work.note(f"The list has {len(rows['item']):,} of {n:,} items: {pipeline._why_short()}")
+        return self._labelled(rows)
 
     def recommend_all(self, n: int = 10, *, ranker: Any = None, calibrated: bool = False) -> pd.DataFrame:
         rows = len(self.ratings.users) * min(_count(n), len(self.ratings.items))
@@ -154,6 +74,8 @@ class Pipeline:
 
     def predict(self, pairs: Data, *, calibrated: bool = False) -> pd.DataFrame:
         """A row for each (user, item) of a DataFrame or file, in its order. Unknown ids get no prediction."""
+        if self.is_of_clicks:
+            raise InputError(f"{NO_RATINGS}. `recommend` and `audit` give the chance of a hit")
         ratings, rows = self.ratings, load_pairs(pairs, self.ratings.origin.options)
         labels = {"user": rows.user.cast(pa.string()).to_pandas(), "item": rows.item.cast(pa.string()).to_pandas()}
         figures = self.figures_for(ratings.users.find(rows.user), ratings.items.find(rows.item), calibrated)
@@ -202,31 +124,51 @@ class Pipeline:
             work.note(reason)
         return profile
 
-    def _prepared(self, ranker: Any, calibrated: bool) -> Self:
-        """This pipeline or a copy with another ranker, with everything learned that blocks of work will need."""
-        if calibrated:
-            self.calibration()
-        if ranker is None:
-            return self
-        other = copy(self)
-        other.ranker = as_model(ranker, self.options)
-        if not is_ready(other.ranker, self.ratings):
-            other.ranker = fresh(other.ranker)
-            other.ranker.fit(self.ratings)
-        return other
+    def _why_short(self) -> str:
+        limits = {"min_reliability": self.settings.min_reliability or None, "max_dislike": self.max_dislike}
+        if given := [f"`{name}={value:g}`" for name, value in limits.items() if value is not None]:
+            return f"no other item meets {' and '.join(given)}"
+        if self._can_fall_back():
+            return "no other item is left to recommend"
+        return f"{name_of(self.ranker)} has nothing more to go by. The default knn fills up with popular items"
 
-    def _top(self, profiles: Profiles, n: int) -> Iterator[Evidence]:
-        if self.ranker is self.knn:
-            return self.knn.top(profiles, n)
-        n = min(n, profiles.rated.width)
-        return ordering.ranked_by(self.ranker, self.knn.predictor, profiles, self.settings.min_reliability, n)
+    def _can_fall_back(self) -> bool:
+        return self.knn.falls_back if self.ranker is self.knn else hasattr(self.ranker, "is_fallback")
 
     def _all_rows(self, n: int, ranker: Any, calibrated: bool) -> Iterator[Columns]:
-        shared = self._prepared(ranker, calibrated), _count(n), calibrated
-        return work.map_blocks(_recommend_block, shared, self.ratings.blocks(), "Recommending")
+        pipeline, users = self._prepared(ranker, calibrated), len(self.ratings.users)
+        blocks = work.map_blocks(
+            _recommend_block, (pipeline, _count(n), calibrated), self.ratings.blocks(), "Recommending"
+        )
+
+        def counted() -> Iterator[Columns]:
+            begun = full = 0
+            for rows in blocks:
+                begun, full = begun + int(np.sum(rows["rank"] == 1)), full + int(np.sum(rows["rank"] == n))
+                yield rows
+            if full < users:
+                work.note(
+                    f"{users - full:,} of {users:,} users have fewer than {n:,} items, and {users - begun:,} of them "
+                    f"none: {pipeline._why_short()}"
+                )
+
+        return counted()
 
     def _rows(self, profiles: Profiles, n: int, calibrated: bool) -> Columns:
-        return self._rows_of(Evidence.joined(list(self._top(profiles, n)), profiles), calibrated)
+        n = min(n, profiles.rated.width)
+        if self.ranker is self.knn and self.max_dislike is None:
+            evidence = Evidence.joined(list(self.knn.top(profiles, n)), profiles)
+        else:
+            evidence = self.knn.predictor.evidence(
+                profiles, Sparse.of_lists(self.rank(profiles, n), profiles.rated.width)
+            )
+        rows = self._rows_of(evidence, calibrated)
+        if self.ranker is self.knn and self.knn.falls_back:
+            rows["note"] = evidence.raters == 0
+        elif self._can_fall_back():
+            lists = evidence.pairs.padded(max(evidence.pairs.counts.max(), 1), evidence.item, -1)
+            rows["note"] = self.ranker.is_fallback(profiles, lists)[lists >= 0]
+        return rows
 
     def _rows_of(self, evidence: Evidence, calibrated: bool) -> Columns:
         """Pairs as rows of recommendations, with users and items still as numbers."""
@@ -245,7 +187,14 @@ class Pipeline:
             "item": ratings.items[items],
             "title": ratings.titles_of(items),
         }
-        return pd.DataFrame(labels | rows, copy=False)
+        if "note" in rows:
+            words = "popular and liked" if has_opinions(ratings) else "popular"
+            rows["note"] = pa.array([None, f"{words}; little to go by"]).take(rows["note"].view(np.uint8)).to_pandas()
+        table = pd.DataFrame(labels | rows, copy=False)
+        if self.is_of_clicks:
+            work.note(NO_RATINGS)
+            table.attrs["show"] = [name for name in table if name != "prediction"]
+        return table
 
 
 class UserKNN(Pipeline):
@@ -259,18 +208,8 @@ class UserKNN(Pipeline):
         anti_relevant: float | None = None,
         **settings: Any,
     ) -> None:
-        knn = Knn(measure=measure, **settings)
+        knn = Knn(measure=measure, **settings | {"max_dislike": None})
         super().__init__(knn, knn, relevant=relevant, anti_relevant=anti_relevant, **settings)
-
-
-def as_model(given: Any, options: KnnSettings) -> Any:
-    """The model that a SPEC names or a function builds, or else the model itself."""
-    if isinstance(given, str | Spec):
-        return (Spec.parse(given) if isinstance(given, str) else given).build(options)
-    model = given() if callable(given) and not is_model(given) else given
-    if not is_model(model):
-        raise InputError(f"{given!r} is not a recommender: give a name such as 'pop', or a model with fit and rank")
-    return model.knn if isinstance(model, UserKNN) else model
 
 
 def _count(n: int) -> int:

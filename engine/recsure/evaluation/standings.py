@@ -1,0 +1,121 @@
+"""Results side by side: as a table for all users, for segments or for each user, and what a report needs besides."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+import recsure
+from recsure.data.attributes import Attribute
+from recsure.evaluation.folds import Split
+from recsure.evaluation.gate import Requirement, decide
+from recsure.evaluation.mistakes import Mistakes
+from recsure.evaluation.results import Result, table, users_table, winners, yardstick_among
+from recsure.evaluation.segments import BUILT_IN, SMALL, Segment, segments
+from recsure.evaluation.verdict import verdict
+
+MOST_WORST = 5  # suggestions per recommender in a report
+WIDTH = 80
+BY_IMPORTANCE = ("verdict", "ndcg", "expected_dislikes", "served", "disliked_of_judged", "recall", "mae", "catalogue")
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """Differences are tested `against` the named result, or the first. The words are about the first cutoff."""
+
+    results: Sequence[Result]
+    split: Split
+    cutoffs: Sequence[int]
+    against: str | None = None
+    required: Sequence[Requirement] = ()
+    attributes: Mapping[str, Attribute] = field(default_factory=dict)
+
+    @cached_property
+    def yardstick(self) -> Result | None:
+        return yardstick_among(self.results, self.against)
+
+    def segments(self, *names: str) -> list[Segment]:
+        """By these names, or by every one."""
+        return [
+            each for by in names or (*BUILT_IN, *self.attributes) for each in segments(self.split, by, self.attributes)
+        ]
+
+    def table(self, segment: str | None = None) -> pd.DataFrame:
+        """A row per result and cutoff, and per segment if one is named."""
+        cuts = self.segments(segment) if segment else []
+        groups = [[cut.of_result(each) for each in self.results] for cut in cuts] or [list(self.results)]
+        place = self.results.index(self.yardstick) if self.yardstick else None
+        frame = table(groups, place, self.cutoffs)
+        rows = list(product(range(len(self.results)), self.cutoffs, groups))
+        frame["protocol"], frame["note"] = self.split.in_words, [group[n].note or None for n, _, group in rows]
+        if cuts:
+            frame.insert(2, "segment", [cut.name for cut in cuts] * (len(rows) // len(cuts)))
+            frame["small"] = frame.users < SMALL
+        if self.required:
+            decisions = [
+                decide(self.required, group[n], None if place is None else group[place], at) for n, at, group in rows
+            ]
+            frame["verdict"] = [each.verdict for each in decisions]
+            frame["users_needed"] = [each.users_needed for each in decisions]
+            notes = zip(frame.note.fillna(""), (each.reason for each in decisions), strict=True)
+            frame["note"] = ["; ".join(filter(None, parts)) or None for parts in notes]
+        return frame
+
+    def of_users(self) -> pd.DataFrame:
+        return users_table(self.results, self.split.ratings.users, self.cutoffs)
+
+    def verdict(self) -> list[str]:
+        return verdict(self.results, self.yardstick, self.cutoffs[0], self.segments())
+
+    def for_report(self, frame: pd.DataFrame) -> dict[str, Any]:
+        """The `attrs` of the overall table, which hold only plain values."""
+        best: dict[str, list[int]] = {}
+        for offset, at in enumerate(self.cutoffs if "segment" not in frame else ()):
+            for name, places in winners(self.results, at).items():
+                best.setdefault(name, []).extend(place * len(self.cutoffs) + offset for place in places)
+        ratings = self.split.ratings
+        provenance = {
+            "data": ratings.origin.name,
+            "checksum": f"sha256:{ratings.checksum}",
+            "protocol": self.split.in_words,
+        }
+        return {
+            "show": on_show(frame),
+            "best": best,
+            "provenance": provenance | {"version": f"recsure {recsure.__version__}"},
+        }
+
+    def segment_records(self, names: Sequence[str]) -> list[dict[str, Any]]:
+        records, at = [], self.cutoffs[0]
+        for result, cut in product((each for each in self.results if each.folds), self.segments(*names)):
+            part = cut.of_result(result)
+            figures = {name: part.average(name, at).value for name in ("ndcg", "expected_dislikes")}
+            users = part.average("judged", at).users
+            keys = {"recommender": result.candidate.name, "by": cut.by, "segment": cut.name}
+            known = {name: value for name, value in figures.items() if value == value}
+            records.append(keys | {"users": users, "small": users < SMALL} | known)
+        return records
+
+    def worst_records(self) -> list[dict[str, Any]]:
+        records = []
+        for result in (each for each in self.results if each.is_rival and self.split.ratings.has_dislikes):
+            worst = Mistakes(result, self.split, self.cutoffs[0]).items()[:MOST_WORST].astype(object)
+            records += worst.where(worst.notna(), None).assign(recommender=result.candidate.name).to_dict("records")
+        return records
+
+
+def on_show(frame: pd.DataFrame) -> list[str]:
+    """The keys, and as many of the figures that matter most as fit a line of a terminal. None is empty."""
+    keys = ["recommender", *["at"] * (frame["at"].nunique() > 1), *(["segment", "users"] if "segment" in frame else [])]
+    room = WIDTH + 2 - sum(min(max(len(key), frame[key].astype(str).str.len().max()), 28) + 2 for key in keys)
+    room -= len(" (small)") * ("small" in frame)
+    chosen = []
+    for name in BY_IMPORTANCE:
+        tells = name in frame and frame[name].notna().any() and not (name == "served" and frame.served.min() == 1)
+        if tells and (size := max(len(name), 9 if name == "verdict" else 7) + 2) <= room:
+            chosen.append(name)
+            room -= size
+    return [*keys, *sorted(chosen, key=lambda name: name == "verdict")]

@@ -1,0 +1,1 @@
+"""Any ranker with any predictor, a reliability and a calibration."""
