@@ -64,7 +64,7 @@ def profile(text, ratings):
 )
 def test_title_and_year(title, year, item, data, notes):
     assert profile(letterboxd((title, year, 3.5)), data()) == {item: 3.5}
-    assert not notes
+    assert [note.endswith(f"as {FILMS[item]}") for note in notes] == [True] * title.startswith(("Les", "Ei8"))
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,8 @@ def test_another_film_or_a_doubtful_one_is_named_and_left_out(title, year, data,
 
 def test_a_match_by_title_alone_is_named(data, notes):
     assert profile(letterboxd(("Eight", 2020, 4)), data({"1": "Eight"})) == {"1": 4}
-    assert "by title alone: Eight (2020)" in notes[0]
+    assert "no year: Eight (2020) as Eight" in notes[0]
+    assert profile(letterboxd(("Eight", 1995, 4), ("Unknown", 2011, 1)), data(FILMS | {"9": "unknown"})) == {"4": 4}
 
 
 def test_years_in_a_column_of_their_own(data, notes):

@@ -27,7 +27,7 @@ def read_adjacency(name: str, data: bytes, separator: str | None, facts: Mapping
     if role_of(first[0]) == "user" and not any(map(str.isdecimal, first)):
         lines, head = lines[1:], head[1:]
     has_spaced_ids = any(len(re.findall(f"[{MARKS}]", line)) > 1 for line in head)
-    mark, *others = [separator] if separator else MARKS + " " * (not has_spaced_ids)
+    mark, *others = [separator] if separator else list(MARKS + " " * (not has_spaced_ids))
     for other in others:
         lines = pc.replace_substring(lines, other, mark) if other.encode() in data else lines
     cells = pc.split_pattern(lines, mark)

@@ -78,12 +78,18 @@ def export_profile(table: Table, service: Service, ratings: Ratings) -> dict[str
         raise InputError(f"{table.name} holds no ratings. Give the {service.name} export that has them")
     catalogue, ids = Catalogue(ratings, entries), ratings.items.labels
     matches = list(map(catalogue.find, entries))
-    if not any(matches):
-        raise InputError(f"{table.name}: no item of this {service.name} export is in the ratings: {_named(entries)}")
-    if lost := [entry for entry, match in zip(entries, matches, strict=True) if not match]:
-        work.note(f"{table.name}: {len(lost):,} of {len(entries):,} were not matched, and left out: {_named(lost)}")
-    if unsure := [entry for entry, match in zip(entries, matches, strict=True) if match and not match.is_sure]:
-        work.note(f"{table.name}: the data has no year for these, which were matched by title alone: {_named(unsure)}")
+    lost = [entry.name for entry, match in zip(entries, matches, strict=True) if not match]
+    if len(lost) == len(entries):
+        raise InputError(f"{table.name}: no item of this {service.name} export is in the ratings: {_listed(lost)}")
+    if lost:
+        work.note(f"{table.name}: {len(lost):,} of {len(entries):,} were not matched, and left out: {_listed(lost)}")
+    unsure = [
+        f"{entry.name} as {(ratings.titles or ids)[match.item]}"
+        for entry, match in zip(entries, matches, strict=True)
+        if match and not match.is_sure
+    ]
+    if unsure:
+        work.note(f"{table.name}: check these, which matched a second title or one with no year: {'; '.join(unsure)}")
     converted = _converted(values[rated], service.scale, ratings.scale)
     return {ids[match.item].as_py(): value for match, value in zip(matches, converted, strict=True) if match}
 
@@ -104,6 +110,6 @@ def _converted(values: Array, theirs: Scale, ours: Scale) -> list[float]:
     return np.interp(values, (theirs.low, theirs.high), (ours.low, ours.high)).tolist()
 
 
-def _named(entries: list[Entry]) -> str:
-    more = f"; and {len(entries) - MOST_NAMED:,} more" if len(entries) > MOST_NAMED else ""
-    return "; ".join(entry.name for entry in entries[:MOST_NAMED]) + more
+def _listed(names: list[str]) -> str:
+    more = f"; and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return "; ".join(names[:MOST_NAMED]) + more

@@ -92,7 +92,7 @@ def _as_record(value: Any) -> Any:
 
 def _of_records(records: Sequence[Any]) -> Columns:
     """Nested fields are spread out, unless the top level already has the user, the item and the rating."""
-    first = next(filter(None, records), {})
+    first: Any = next(filter(None, records), {})
     plain = [key for key, value in first.items() if not isinstance(value, dict | list)]
     if len(plain) < len(first) and not all(named(plain, role) for role in ("user", "item", "rating")):
         records = [flat for record in records for flat in _flattened(record)]

@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 
 class Match(NamedTuple):
     item: int
-    is_sure: bool = True  # False if only the title could be compared
+    is_sure: bool = True  # False if it goes by a title in brackets, or there was no year to compare
 
 
 class Catalogue:
@@ -40,7 +40,8 @@ class Catalogue:
         self._by_id: dict[tuple[str, str], set[int]] = defaultdict(set)
         self._by_title: dict[tuple[str, int | None, bool], set[int]] = defaultdict(set)
         self._with_imdb_id: set[int] = set()
-        labels, years = ratings.items.labels.to_pylist(), {}
+        labels = ratings.items.labels.to_pylist()
+        years: dict[int, int] = {}
         own = {"isbn": (label if len(label) >= 10 else "" for label in labels), "imdb": _as_imdb_ids(ratings)}
         for kind, cells in own.items():
             self._add_ids(kind, enumerate(cells))
@@ -50,12 +51,12 @@ class Catalogue:
             years |= {item: int(cell[:4]) for item, cell in _cells(description, YEAR_COLUMN) if _is_year(cell)}
         wanted = {year for entry in entries for year in entry.years}
         titles = ratings.titles.to_pylist() if ratings.titles else [None if x.isdecimal() else x for x in labels]
+        years |= {item: int(dated[1]) for item, title in enumerate(titles) if (dated := YEAR.search(title or ""))}
+        is_undated = 2 * len(years) < sum(map(bool, titles))  # or else a title with no year is likely a placeholder
         for item, title in enumerate(titles):
-            dated = YEAR.search(title or "")
-            year = int(dated[1]) if dated else years.get(item)
-            if title and (year is None or year in wanted):
+            if title and (years[item] in wanted if item in years else is_undated):
                 for key, is_main in _title_keys(YEAR.sub("", title)):
-                    self._by_title[key, year, is_main].add(item)
+                    self._by_title[key, years.get(item), is_main].add(item)
 
     def _add_ids(self, kind: str, cells: Iterator[tuple[int, str]]) -> None:
         for item, cell in cells:
@@ -77,7 +78,7 @@ class Catalogue:
                 if has_imdb_id:  # an item with another IMDb id is another film
                     items = {item for item in items if item not in self._with_imdb_id}
                 if items:
-                    return Match(items.pop(), year is not None) if len(items) == 1 else None
+                    return Match(items.pop(), is_main and year is not None) if len(items) == 1 else None
         return None
 
 
