@@ -20,7 +20,7 @@ c,z,3,1700180000
 
 def test_facts_and_findings(write):
     ratings = recsure.load(write(TEXT), items=write("item,title\nx,Alien\n", "titles.csv"))
-    facts = recsure.inspect(ratings, similarity="pearson").set_index("fact")
+    facts = recsure.inspect(ratings, similarity="pearson", centre="mean").set_index("fact")
     expected = {
         "ratings": 7,
         "users": 3,
