@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,18 +25,21 @@ class Posterior:
     """The bias and factors of each user, or of each item."""
 
     samples: Array  # row × kept sample × (bias, factors)
-    variances: Array  # row × (bias, factors)
+    variances: Array  # for each row, what the doubt about it adds to the variance of a typical prediction
     noise: Array  # for each row, 1 / its weight
 
     @classmethod
     def zeros(cls, rows: int, kept: int, size: int) -> Self:
-        return cls(*(np.zeros(shape, np.float32) for shape in ((rows, kept, size), (rows, size), rows)))
+        return cls(*(np.zeros(shape, np.float32) for shape in ((rows, kept, size), rows, rows)))
 
-    def add(self, sample: int, share: float, state: State, means: Array) -> None:
-        """Count a draw as this share of a sample. Its conditional means stand for it, since they have less noise."""
-        _, kept, size = self.samples.shape
+    def add(self, sample: int, share: float, state: State, means: Array, moments: Array) -> None:
+        """Count a draw as this share of a sample. Its conditional means stand for it, since they have less noise.
+
+        `moments` are those of the other side's rows.
+        """
+        (_, kept, size), deviations = self.samples.shape, state.rows - means
         self.samples[:, sample] += share * means[:, :size]
-        self.variances[:] += share / kept * np.square(state.rows - means)[:, :size]
+        self.variances[:] += share / kept * np.vecdot(deviations @ moments, deviations)
         self.noise[:] += share / kept / state.weights
 
     def take(self, rows: Array) -> Self:
@@ -70,6 +73,13 @@ class Side:
         self.population = drawn if self.learns_noise else drawn._replace(noise_sum=self.population.noise_sum)
         return means
 
+    def moments(self, rows: Array) -> Array:
+        """The mean over all ratings of x·xᵀ, where x is what the other side's bias and factors are multiplied by."""
+        roots = np.sqrt(self.rated.counts / len(self.rated.index)).astype(np.float32)
+        regressors = rows * roots[:, None]
+        regressors[:, 0] = roots
+        return regressors.T @ regressors
+
 
 class Chain:
     """Runs on ratings with mean 0 and variance 1. Its memory does not depend on the number of sweeps."""
@@ -81,7 +91,7 @@ class Chain:
         kept = min(KEPT, sweeps - burn_in)
         self.choices = users.choices
         self.users, self.items = Posterior.zeros(len(by_user), kept, size), Posterior.zeros(len(by_item), kept, size)
-        self._populations: list[Population] = []  # of the users, for each sample
+        self._for_guests: list[tuple[Population, Array]] = []  # for each sample: the users', and the items' moments
 
         def sweep(number: int) -> tuple[Array, Array]:
             work.progress("Fitting bmf", number / sweeps)
@@ -91,13 +101,17 @@ class Chain:
             sweep(number)
         ends = [burn_in + (sweeps - burn_in) * sample // kept for sample in range(kept + 1)]
         for sample, (first, end) in enumerate(pairwise(ends)):
-            share, totals = 1 / (end - first), [0.0] * len(Population._fields)
+            share = 1 / (end - first)
+            totals: list[Any] = [0.0] * (len(Population._fields) + 1)
             for number in range(first, end):
                 user_means, item_means = sweep(number)
-                self.users.add(sample, share, users.state, user_means)
-                self.items.add(sample, share, items.state, item_means)
-                totals = [total + share * part for total, part in zip(totals, users.population, strict=True)]
-            self._populations.append(Population._make(totals))
+                # Draws on one side and means on the other, so that the product of the two doubts counts once.
+                item_moments, user_moments = items.moments(items.state.rows), users.moments(user_means)
+                self.users.add(sample, share, users.state, user_means, item_moments)
+                self.items.add(sample, share, items.state, item_means, user_moments)
+                parts: list[Any] = [*users.population, item_moments]
+                totals = [total + share * part for total, part in zip(totals, parts, strict=True)]
+            self._for_guests.append((Population(*totals[:-1]), totals[-1]))
 
     def guests(self, rated: Sparse) -> Posterior:
         """Solve new users from the items' samples. All get the same luck, so none depends on who else is asked."""
@@ -107,9 +121,9 @@ class Chain:
         rated = Sparse(rated.starts, index.astype(np.uint32), rated.value, len(items))
         other = State(factor_rows(len(items), size + 1), 1 / self.items.noise[items])
         random = np.random.default_rng(self._seed)
-        for sample, population in enumerate(self._populations):
+        for sample, (population, moments) in enumerate(self._for_guests):
             other.rows[:, :size], prior = self.items.samples[items, sample], population.prior(features)
             for normals in random.standard_normal((GUEST_DRAWS, size), np.float32):
                 luck = Luck(np.tile(normals, (len(rated), 1)), rated.counts + NOISE_RATINGS - 2.0)  # 1 / E[1 / χ²]
-                found.add(sample, 1 / GUEST_DRAWS, *draw(rated, other, prior, luck))
+                found.add(sample, 1 / GUEST_DRAWS, *draw(rated, other, prior, luck), moments)
         return found

@@ -52,7 +52,9 @@ class Bmf(Model[BmfSettings], Scorer):
             self._chain = Chain(by_user, by_item, factors, self.settings.sweeps, self.settings.seed)
         self._item_terms = _terms(self._chain.items, of_items=True)
         self._directions = self._chain.choices.directions.astype(np.float64)
-        self._popular = POPULAR_RATINGS * ratings.item_counts / len(ratings)
+        # An item with one rater links nobody. The more ratings go to such items, the more popularity has to decide.
+        linking = len(ratings) - np.count_nonzero(ratings.item_counts == 1)
+        self._popular = POPULAR_RATINGS * ratings.item_counts / max(linking, 1)
         self._fallback = popular_and_liked(ratings)
 
     def _standardised(self, rated: Sparse) -> Sparse:
@@ -82,15 +84,9 @@ class Bmf(Model[BmfSettings], Scorer):
         `variance` is the doubt about the expected rating. A real one varies around that by the product of the noises.
         """
         users, items = self._users(profiles), self._chain.items
-        user_squares = _squares(users.samples) + users.variances * (np.arange(users.variances.shape[1]) > 0)
-
-        def variance(user: Array, item: Array) -> Array:
-            of_user = np.vecdot(users.variances[user], _squares(items.samples[item]))
-            return of_user + np.vecdot(items.variances[item], user_squares[user])
-
         return {
             "prediction": self._predictions(users, wanted),
-            "variance": _per_pair(wanted, variance),
+            "variance": wanted.spread(users.variances) + items.variances[wanted.index],
             "user noise": wanted.spread(users.noise),
             "item noise": items.noise[wanted.index],
         }
@@ -120,13 +116,6 @@ def _terms(side: Posterior, *, of_items: bool) -> Array:
     terms[:, int(of_items)] = side.samples[:, :, 0].mean(axis=1, dtype=np.float64)
     terms[:, 2:] = side.samples[:, :, 1:].reshape(count, kept * (size - 1)) / kept**0.5
     return terms
-
-
-def _squares(samples: Array) -> Array:
-    """The mean square of what the other side's bias and factors are multiplied by."""
-    squares = np.einsum("rsf,rsf->rf", samples, samples) / samples.shape[1]
-    squares[:, 0] = 1
-    return squares
 
 
 def _per_pair(pairs: Sparse, figure: Callable[[Array, Array], Array]) -> Array:
