@@ -15,7 +15,9 @@ def naive_sums(stars, curve, reg):
     counts = np.count_nonzero(inputs, axis=1)
     say = counts**-0.5 / np.average(counts**-0.5, weights=counts)
     weighed = inputs * np.sqrt(say)[:, None]
-    return inputs @ ridge_weights(weighed, reg + 1.5 * (weighed**2).sum(axis=0))
+    return (
+        inputs @ ridge_weights(weighed, reg + 1.5 * (weighed**2).sum(axis=0)) / np.count_nonzero(stars, axis=0) ** 0.15
+    )
 
 
 def naive_chance_of_no_dislike(ratings, stars):
@@ -23,8 +25,8 @@ def naive_chance_of_no_dislike(ratings, stars):
     baseline = ratings.baseline.of_profiles(ratings.by_user)[:, None] + ratings.baseline.of_item
     residuals = np.where(rated, stars - baseline, 0) / unit
     scaled = residuals / np.sqrt((residuals**2).sum(axis=0) + 120)
-    cosines = np.maximum(scaled.T @ scaled, 0) * (1 - np.eye(stars.shape[1]))
-    prediction = baseline + unit * 1.6 * (residuals @ cosines) / (rated @ cosines + 0.3)
+    weights = np.maximum(scaled.T @ scaled, 0) ** 2 * (1 - np.eye(stars.shape[1]))
+    prediction = baseline + unit * 2.4 * (residuals @ weights) / (rated @ weights + 0.03)
     of_user = ((residuals**2).sum(axis=1) + 10) / (rated.sum(axis=1) + 10)
     of_item = ((residuals**2).sum(axis=0) + 20) / (rated.sum(axis=0) + 20)
     return norm.sf(2.5, prediction, unit * np.sqrt(np.outer(of_user, of_item)))
@@ -35,7 +37,9 @@ def test_a_score_is_a_ridge_regression_times_a_power_of_the_chance_of_no_dislike
     ratings = recsure.load(random_frame(users=60))
     stars, model = as_table(ratings.by_user).astype(int), Wary(reg=4, caution=caution).fit(ratings)
     expected = naive_sums(stars, [-0.3 * caution, 0, 0.6, 1.2, 2], 4)
-    expected *= naive_chance_of_no_dislike(ratings, stars) ** (4.5 * caution)
+    expected *= naive_chance_of_no_dislike(ratings, stars) ** (
+        2.4 * caution * (1 + (stars > 0).sum(axis=1, keepdims=True)) ** 0.25
+    )
     scores, is_fallback = all_scores(model, everyone(ratings))
     assert is_fallback.mean() < 0.3
     np.testing.assert_allclose(scores[~is_fallback], expected[~is_fallback], rtol=1e-3)

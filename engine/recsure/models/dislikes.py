@@ -11,7 +11,7 @@ from recsure.models.strongest import products_at, strongest_links, thinned
 
 LINKS, LINKS_IN_ALL = 200, 20_000_000
 SHRINK = 120  # added to an item's squared residuals, so that a few raters give a small cosine
-GAIN, DAMPING = 1.6, 0.3  # the prediction is the baseline + GAIN · Σ cosine · residual / (Σ cosine + DAMPING)
+GAIN, DAMPING = 2.4, 0.03  # the prediction is the baseline + GAIN · Σ cosine² · residual / (Σ cosine² + DAMPING)
 USER_PRIOR, ITEM_PRIOR = 10, 20  # ratings of the usual spread that each user and item starts with
 
 
@@ -29,7 +29,8 @@ class Dislikes:
         self._spreads = np.sqrt((squares + ITEM_PRIOR) / (counts + ITEM_PRIOR))
         scaled = residuals.valued(residuals.value / np.sqrt(squares + SHRINK)[residuals.index])
         links = min(LINKS, LINKS_IN_ALL // np.count_nonzero(counts) + 1)
-        self._cosines = strongest_links(scaled.transposed(), scaled, links, doing)
+        cosines = strongest_links(scaled.transposed(), scaled, links, doing)
+        self._weights = cosines.valued(cosines.value**2)
 
     def _residuals(self, rated: Sparse) -> Sparse:
         return rated.valued(np.round(self._baseline.residuals(rated).value / self._unit, 9))
@@ -37,7 +38,7 @@ class Dislikes:
     def chance_of_none(self, rated: Sparse, wanted: Sparse) -> Array:
         """For each item in a profile's row of `wanted`."""
         residuals, ones = self._residuals(rated), rated.valued(np.ones(len(rated.value)))
-        pull, support = (products_at(each, self._cosines, wanted) for each in (residuals, ones))
+        pull, support = (products_at(each, self._weights, wanted) for each in (residuals, ones))
         margin = (self._baseline.estimates(rated, wanted) - self._edge) / self._unit + GAIN * pull / (support + DAMPING)
         own_spread = np.sqrt((rated.sums(residuals.value**2) + USER_PRIOR) / (rated.counts + USER_PRIOR))
         return ndtr(margin / (wanted.spread(own_spread) * self._spreads[wanted.index]))

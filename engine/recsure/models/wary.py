@@ -17,7 +17,8 @@ from recsure.settings import number
 DOING = "Fitting wary"
 WORST, OTHERS = -0.3, (0, 0.6, 1.2, 2)  # what a rating counts, at the scale's ends and quarters
 OF_COUNTS = 1, 2
-POWER = 4.5  # of the chance of no dislike
+POWER = 2.4  # of the chance of no dislike, for a user with no ratings
+POPULARITY = 0.15  # a score is divided by this power of the item's number of raters
 DROPOUT = 1.5  # an item's penalty grows by this share of its own squared inputs
 MOST_CAUTION = 100  # beyond this only the discount grows, for the inputs must fit in float32
 
@@ -46,11 +47,14 @@ class Wary(ItemToItem[WarySettings]):
         say = inputs.spread(inputs.counts) ** -0.5
         weighed = inputs.valued(inputs.value * np.sqrt(say * len(say) / max(say.sum(), TINY)))
         penalties = DROPOUT * np.bincount(weighed.index, weighed.value**2, inputs.width)
-        return regress(
-            weighed, penalties + (self.settings.reg or 0.6 * len(ratings) ** 0.5), self.settings.items, DOING
-        )
+        penalties += self.settings.reg or 0.6 * len(ratings) ** 0.5
+        weights = regress(weighed, penalties, self.settings.items, DOING)
+        damping = np.maximum(ratings.item_counts, 1, dtype=np.float32) ** POPULARITY
+        return weights.valued(weights.value / damping[weights.index])
 
     def _discounts(self, rated: Sparse, wanted: Sparse) -> Array:
+        """The more a user has rated, the more their chances of dislike can be trusted."""
         if self._dislikes is None:
             return super()._discounts(rated, wanted)
-        return np.maximum(self._dislikes.chance_of_none(rated, wanted) ** (POWER * self.settings.caution), TINY)
+        powers = wanted.spread(POWER * (1 + rated.counts) ** 0.25)
+        return np.maximum((self._dislikes.chance_of_none(rated, wanted) ** powers) ** self.settings.caution, TINY)
