@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -92,7 +93,7 @@ def test_a_signal_leaves_the_old_file_and_nothing_else(signals, ignored, tmp_pat
 
 
 def test_binary_formats_go_down_a_pipe_but_not_to_a_terminal(cli, monkeypatch):
-    for format, read in (("parquet", pd.read_parquet), ("xlsx", pd.read_excel)):
+    for format, read in (("parquet", pd.read_parquet), ("xlsx", partial(pd.read_excel, engine="openpyxl"))):
         piped = subprocess.check_output([*RECSURE, *USERS, "--format", format])
         assert len(read(io.BytesIO(piped))) == len(cli("inspect sample:paper --view users --format csv").rows)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)

@@ -2,33 +2,42 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-lazy from pandas import DataFrame
+lazy from pandas import DataFrame, concat
 
 from recsure.errors import InputError
 from recsure.reporting import binary, lines
 from recsure.reporting.lines import Frames
 from recsure.reporting.lines import aligned as aligned
+lazy from recsure.reporting import document, latex, page
 
 ROWS_AT_ONCE = 100_000
+ROWS_IN_A_DOCUMENT = 100_000
+FEW_COLUMNS = 16
 
 type Names = str | Iterable[str]  # of columns: ["a", "b"] or "a,b"
 
 
 class Format(NamedTuple):
-    """`write` takes the parts of one table and a stream, which is of bytes if `is_binary`, and else of text."""
+    """`write` takes the parts of one table and a stream, which is of bytes if `is_binary`, and else of text.
+
+    A format `is_for_people` if it holds only the columns on show. One that `is_document` takes a whole Document.
+    """
 
     endings: tuple[str, ...]
-    write: Callable[[Frames, Any], None]
+    write: Callable[[Any, Any], None]
     is_binary: bool = False
+    is_for_people: bool = False
+    is_document: bool = False
 
 
-def _text(to_lines: Callable[[Frames], Iterable[str]]) -> Callable[[Frames, TextIO], None]:
-    return lambda frames, out: out.writelines(to_lines(frames))
+def _text(to_lines: Callable[[Any], Iterable[str]]) -> Callable[[Any, TextIO], None]:
+    return lambda table, out: out.writelines(to_lines(table))
 
 
 def _csv(frames: Frames, out: TextIO) -> None:
@@ -36,10 +45,12 @@ def _csv(frames: Frames, out: TextIO) -> None:
 
 
 FORMATS = {
-    "table": Format((".txt",), _text(aligned)),
+    "table": Format((".txt",), _text(aligned), is_for_people=True),
     "csv": Format((".csv",), _csv),
     "json": Format((".json",), _text(lines.json_lines)),
-    "markdown": Format((".md", ".markdown"), _text(lines.markdown_lines)),
+    "markdown": Format((".md", ".markdown"), _text(lines.markdown_lines), is_for_people=True),
+    "html": Format((".html", ".htm"), _text(lambda it: page.html_lines(it)), is_for_people=True, is_document=True),
+    "latex": Format((".tex", ".latex"), _text(lambda it: latex.latex_lines(it)), is_for_people=True, is_document=True),
     "parquet": Format((".parquet", ".pq"), binary.parquet, is_binary=True),
     "xlsx": Format((".xlsx",), binary.xlsx, is_binary=True),
 }
@@ -47,9 +58,9 @@ TEXT_FORMATS = [name for name, format in FORMATS.items() if not format.is_binary
 USUAL_ENDINGS = ", ".join(format.endings[0] for format in FORMATS.values())
 ENDINGS = {ending: name for name, format in FORMATS.items() for ending in format.endings}
 
-# Endings from which another program would expect a format. Those that are in ENDINGS as well can be written.
+# Endings from which another program would expect a format that is not among these.
 _PROMISING = {
-    "markup": "html htm xhtml xml tex latex typ rst adoc org rtf ipynb",
+    "markup": "xhtml xml typ rst adoc org rtf ipynb",
     "office": "xls xlsm xlsb xltx ods fods odt numbers doc docx ppt pptx pdf ps eps epub",
     "data as text": "tsv tab psv jsonl ndjson geojson yaml yml toml sql arff mtx",
     "data": "feather arrow ipc orc avro parq h5 hdf hdf5 nc npy npz pkl pickle joblib msgpack bson",
@@ -83,9 +94,39 @@ def check_stream(format: str, out: TextIO) -> None:
 def write(frames: Frames, format: str, out: TextIO, show: Names | None = None) -> None:
     """Write the parts of one table as they come. A binary format goes to the bytes beneath `out`."""
     check_stream(format, out)
-    show = show if show is None or isinstance(show, str) else list(show)
-    parts = (part if show is None else part[columns_named(show, part)] for part in _parts(frames))
-    FORMATS[format].write(parts, out.buffer if FORMATS[format].is_binary else out)
+    chosen, frames = FORMATS[format], iter(frames)
+    first = next(frames, None)
+    attrs = {} if first is None else first.attrs
+    parts = _parts([DataFrame()] if first is None else chain([first], frames))
+    head = next(parts)
+    names = _on_show(head, attrs) if show is None and chosen.is_for_people else columns_named(show, head)
+    parts = chain([head], parts)
+    if chosen.is_document:
+        chosen.write(document.Document(_whole(parts), names, attrs), out)
+    else:
+        is_all = names == list(head)
+        chosen.write(parts if is_all else (part[names] for part in parts), out.buffer if chosen.is_binary else out)
+
+
+def _on_show(table: DataFrame, attrs: Mapping[str, Any]) -> list[str]:
+    """The result's own choice, unless it has since been cut down to a few columns of somebody else's choice."""
+    wanted = attrs.get("show", ())
+    names = [name for name in wanted if name in table]
+    is_cut_down = len(names) < len(wanted) and len(table.columns) <= FEW_COLUMNS
+    return names if names and not is_cut_down else list(table)
+
+
+def _whole(parts: Frames) -> DataFrame:
+    held, rows = [], 0
+    for part in parts:
+        held.append(part)
+        if (rows := rows + len(part)) > ROWS_IN_A_DOCUMENT:
+            limit = f"HTML and LaTeX hold at most {ROWS_IN_A_DOCUMENT:,} rows"
+            raise InputError(f"{limit}, and this table has more. Write .parquet or .csv instead")
+    table = concat(held, ignore_index=True)
+    if table.columns.has_duplicates:
+        raise InputError(f"two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one")
+    return table
 
 
 def columns_named(show: Names | None, table: DataFrame) -> list[str]:
@@ -103,7 +144,8 @@ def _parts(frames: Frames) -> Iterator[DataFrame]:
     """None too long, with text for each column's name, and with an index as columns unless it only counts rows."""
     for frame in frames:
         has_labels = any(frame.index.names) or frame.index.inferred_type not in ("integer", "empty")
-        flat = frame.reset_index(allow_duplicates=True) if has_labels else frame
+        flat = DataFrame(frame)  # without the attrs, which pandas would copy at every step
+        flat = flat.reset_index(allow_duplicates=True) if has_labels else flat
         flat = flat.set_axis([_name(column) for column in flat.columns], axis="columns")
         yield from (flat.iloc[first : first + ROWS_AT_ONCE] for first in range(0, len(flat) or 1, ROWS_AT_ONCE))
 
