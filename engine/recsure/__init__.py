@@ -17,7 +17,7 @@ lazy from recsure.evaluation.studies import study
 lazy from recsure.evaluation.tuning import tune
 lazy from recsure.io.fetch import fetch
 lazy from recsure.io.load import load
-lazy from recsure.io.pairs import load_profile
+lazy from recsure.io.profile import load_profile
 lazy from recsure.models.base import Recommender, Scorer
 lazy from recsure.pipeline import Pipeline, UserKNN
 lazy from recsure.reporting.files import report

@@ -41,8 +41,8 @@ class Ratings:
 
     @property
     def feedback(self) -> str:
-        """What the values are: ratings or counts."""
-        return "ratings" if self.plays is None else "counts"
+        """What the values are: ratings, counts, events or clicks."""
+        return self.origin.feedback
 
     @cached_property
     def by_item(self) -> Sparse:
@@ -62,9 +62,14 @@ class Ratings:
         return Baseline.fitted(self.by_user, self.by_item)
 
     @cached_property
+    def residuals_by_item(self) -> Sparse:
+        """Each rating less its baseline."""
+        return self.baseline.residuals_by_item(self.by_user, self.by_item)
+
+    @cached_property
     def residual_spread(self) -> float:
         """The standard deviation of the ratings around the baseline."""
-        return float(self.baseline.residuals(self.by_user).value.std())
+        return float(self.residuals_by_item.value.std())
 
     @cached_property
     def shared(self) -> Shared:
@@ -77,7 +82,7 @@ class Ratings:
         return self.by_user.sums_of(self.item_counts)
 
     def weights(self, rows: Sparse) -> Sparse:
-        return rows.valued(rows.value - self.scale.weight_origin)
+        return rows.valued((rows.value - self.scale.weight_origin) / self.scale.unit)
 
     def where(self, keep: Array) -> Self:
         """The entries of `by_user` that `keep` marks."""
@@ -113,9 +118,9 @@ class Ratings:
 
     def missing_reason(self) -> str | None:
         """Why these ratings can only be inspected, if that is so."""
-        if self.origin.rated and self.scale.range:
+        if self.scale.range:
             return None
-        cause = f"Every rating is {self.scale.low:g}" if self.origin.rated else "There is no rating column"
+        cause = "These are clicks"
         return (
             f"{cause}. Reliability measures how far raters agree, and anti-metrics count dislikes, so both need "
             "ratings that differ. This file can only be inspected."
