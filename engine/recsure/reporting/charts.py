@@ -60,7 +60,9 @@ def _hits(document: Document) -> Iterator[Chart]:
         ]
         about = described(dislikes)
         caption = scope + "The best corner is the upper left."
-        caption += " The crosses are 95% intervals." * any(point.x_span or point.y_span for point in points)
+        caption += " The lines through the dots are 95% intervals." * any(
+            point.x_span or point.y_span for point in points
+        )
         yield Chart(
             "Hits against dislikes", caption, plots.scatter(points, Axis(about.label, "%" in about.format), hits)
         )
@@ -113,7 +115,7 @@ def _calibration(rows: DataFrame) -> Iterator[Chart]:
         f"The {RANGE_LEVEL:.0%} range",
         f"It should hold {RANGE_LEVEL:.0%} of the real ratings in every group.",
         rows[rows.figure == "range"],
-        {"group": Axis("fifth, by expected error"), "observed": Axis("ratings in range", is_share=True)},
+        {"group": Axis("fifth, by expected error"), "observed": Axis("ratings in range", True, (0.6, 1))},
     )
 
 

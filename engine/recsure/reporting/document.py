@@ -17,6 +17,7 @@ from recsure.reporting.values import python_values
 
 KEYS = ("stage", "recommender", "at", "segment", "user")  # the columns that tell a comparison's rows apart
 COMPANIONS = ("_low", "_high", "_p")  # the endings of a figure's interval and p-value
+LONG_TEXT = 24  # characters
 _LABELS = {"at": "top", "neighbour": "neighbour"}  # where no screen around the table explains it
 
 
@@ -24,6 +25,7 @@ class Heading(NamedTuple):
     name: str
     about: Description
     is_number: bool
+    is_long: bool
 
 
 class Cell(NamedTuple):
@@ -57,6 +59,7 @@ class Document:
                 name,
                 replace(each, label=clean(each.label if uses[each.label] == 1 else name.replace("_", " "))),
                 self.has_numbers(name),
+                not self.has_numbers(name) and any(len(text) > LONG_TEXT for text in self.distinct(name)),
             )
             for name, each in about.items()
         ]
@@ -69,7 +72,8 @@ class Document:
 
     def distinct(self, name: str) -> list[str]:
         """A column's values in words, each once."""
-        return list(map(plain, self.table[name].dropna().unique())) if name in self.table else []
+        values = python_values(self.table[name]) if name in self.table else []
+        return list(dict.fromkeys(filter(None, map(plain, values))))
 
     @property
     def has_intervals(self) -> bool:
@@ -80,7 +84,7 @@ class Document:
         """What the marks in the table mean."""
         sentences = []
         if any(any(self._best(name)) for name in self.show):
-            sentences.append("The best figures are in bold.")
+            sentences.append("The best figures are in bold; no list wins on safety by being obscure.")
         if any(any(self._significant(name)) for name in self.show):
             yardstick = " or ".join(self.distinct("against")) or "the yardstick"
             test = f"paired t-test over users, Holm-corrected p < {SIGNIFICANT}"
@@ -99,6 +103,8 @@ class Document:
         if name in ("low", "high"):  # the ends of the calibrated range, or of something else, such as a bin
             is_range = "expected_error" in self.table
             return replace(described("low"), label=f"{RANGE_LEVEL:.0%} {name}") if is_range else Description(name)
+        if described(name).format and not self.has_numbers(name):  # a namesake, such as the name of a similarity
+            return Description(name.replace("_", " "))
         figure, _, ending = name.rpartition("_")
         if f"_{ending}" in COMPANIONS and (about := described(figure)).format:
             return Description(f"{about.label} {ending}", format=".2g" if ending == "p" else about.format)

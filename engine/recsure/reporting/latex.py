@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from recsure.reporting.document import Cell, Document
+from recsure.reporting.document import Cell, Document, Heading
 
 ROWS_ON_A_PAGE = 40  # a longer table runs over pages, and cannot float
 
@@ -21,6 +21,8 @@ _SPELLINGS = str.maketrans(
         '"': r"\texttt{\char34}",
         "γ": r"$\gamma$",
         "−": "$-$",
+        "≥": r"$\geq$",
+        "≤": r"$\leq$",
         "\ufffd": "?",
     }
 )
@@ -33,7 +35,7 @@ def escaped(text: str) -> str:
 
 def latex_lines(document: Document) -> Iterator[str]:
     headings = document.headings
-    layout = "".join("r" if heading.is_number else "l" for heading in headings)
+    layout = "".join(map(_alignment, headings))
     head = "\\toprule\n" + _row(escaped(heading.about.label) for heading in headings) + "\\midrule\n"
     protocols = [f"Protocol: {protocol}." for protocol in document.distinct("protocol")]
     remarks = escaped(" ".join(filter(None, [document.key, *protocols, *document.notes])))
@@ -52,6 +54,12 @@ def latex_lines(document: Document) -> Iterator[str]:
         yield (caption and _row([caption])) + f"{head}\\endfirsthead\n{head}\\endhead\n\\bottomrule\n\\endfoot\n"
         yield from rows
         yield "\\end{longtable}\n"
+
+
+def _alignment(heading: Heading) -> str:
+    """Titles and sentences wrap, which a SPEC cannot."""
+    wraps = heading.is_long and heading.name != "recommender"
+    return "r" if heading.is_number else r"p{0.3\linewidth}" if wraps else "l"
 
 
 def _row(cells: Iterable[str]) -> str:

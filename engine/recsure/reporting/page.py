@@ -1,15 +1,17 @@
 """A result as one HTML page that stands alone: it has no script, and asks the network for nothing."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jinja2
+from markupsafe import Markup
 from pandas import DataFrame
 
 from recsure.reporting.charts import charts
 from recsure.reporting.columns import Description, described
-from recsure.reporting.document import Document
-from recsure.reporting.text import clean, count, plain
+from recsure.reporting.document import COMPANIONS, Document
+from recsure.reporting.text import clean, count, formatted, plain
 
 TITLES = {
     "comparison": "Comparison of recommenders",
@@ -49,10 +51,12 @@ def html_lines(document: Document) -> Iterator[str]:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    templates.filters["breakable"] = _breakable
+    findings = document.distinct("finding") if attrs.get("kind") == "inspection" else []
     return templates.get_template("page.html").generate(
         title=TITLES.get(attrs.get("kind", ""), "Result"),
         kind=attrs.get("kind"),
-        sentences=[*attrs.get("verdict", ()), *filter(None, [attrs.get("summary")])],
+        sentences=[*attrs.get("verdict", ()), *filter(None, [attrs.get("summary")]), *findings],
         document=document,
         first_rows=FIRST_ROWS,
         charts=list(charts(document)),
@@ -62,12 +66,18 @@ def html_lines(document: Document) -> Iterator[str]:
     )
 
 
+def _breakable(spec: str) -> Markup:
+    """A long SPEC may wrap between its parts."""
+    return Markup("<wbr>").join(re.split("(?<=[:=,])", clean(spec)))
+
+
 def _breakdowns(rows: Records) -> Iterator[Breakdown]:
     recommenders = list(dict.fromkeys(plain(row["recommender"]) for row in rows))
-    for metric in dict.fromkeys(name for row in rows for name in row if described(name).direction):
+    figures = dict.fromkeys(name for row in rows for name, value in row.items() if isinstance(value, float))
+    for metric in (name for name in figures if name != "users" and not name.endswith(COMPANIONS)):
         about, segments = described(metric), dict[tuple[str, str], Segment]()
         for row in rows:
-            if figure := about.show(row.get(metric)):
+            if figure := formatted(about.format or ".3f")(row.get(metric)):
                 by, name = plain(row.get("by")), plain(row["segment"])
                 segment = segments.setdefault(
                     (by, name), Segment(name, count(row.get("users")), bool(row.get("small")), {})

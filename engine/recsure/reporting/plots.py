@@ -12,8 +12,8 @@ from rich.cells import cell_len
 
 from recsure.reporting.text import clean, fit
 
-WIDTH, HEIGHT = 480, 340  # small enough for its text to stay legible on a phone
-LETTER_WIDTH, LINE_HEIGHT, LONGEST_NAME = 7.2, 15, 26
+WIDTH, HEIGHT = 440, 330  # small enough for its text to stay legible on a phone
+LETTER_WIDTH, LINE_HEIGHT, LONGEST_NAME = 7.2, 15, 24
 
 type Span = tuple[float, float]
 
@@ -21,6 +21,7 @@ type Span = tuple[float, float]
 class Axis(NamedTuple):
     name: str
     is_share: bool = False
+    covers: tuple[float, ...] = ()  # values that it shows in any case
 
 
 class Point(NamedTuple):
@@ -62,7 +63,7 @@ def lines(series: Sequence[Sequence[Span]], x: Axis, y: Axis, has_diagonal: bool
 
 
 def columns(heights: Mapping[str, float], x: Axis, y: Axis, colours: Sequence[str] = ()) -> str:
-    chart, room = leather.Chart(), 0.8 * WIDTH / (LETTER_WIDTH * (max(map(len, heights)) + 2))
+    chart, room = leather.Chart(), 0.65 * WIDTH / (LETTER_WIDTH * (max(map(len, heights)) + 2))
     chart.add_x_axis(list(heights)[:: math.ceil(len(heights) / max(room, 1))], name=x.name)
     _set_axis(chart, "y", y, [0, *heights.values()])
     chart.add_columns(list(heights.items()), fill_color=lambda datum: colours[datum.i] if colours else colour(0))
@@ -78,7 +79,7 @@ def bars(lengths: Mapping[str, float], x: Axis) -> str:
 
 
 def _set_axis(chart: leather.Chart, dimension: str, axis: Axis, values: Sequence[float], margin: float = 0) -> None:
-    low, high = min(values), max(values)
+    low, high = min([*values, *axis.covers]), max([*values, *axis.covers])
     room = margin * (high - low) if high - low > 1e-9 * abs(high) else abs(high) / 10 or 1
     low, high = max(low - room, 0) if low >= 0 else low - room, high + room
     getattr(chart, f"add_{dimension}_scale")(low, high)
@@ -147,7 +148,8 @@ class _NamedDots(leather.Dots):  # type: ignore[misc]
                 taken.append(box)
                 side = -1 if box.x > dot.x else 1
                 edge = box.x + side * box.width / 2
-                draw("leader", (dot.x, dot.y), (edge + 2 * side, box.y))
+                if abs(box.y - dot.y) > LINE_HEIGHT:
+                    draw("leader", (dot.x, dot.y), (edge + 2 * side, box.y))
                 position = {"x": f"{edge:.1f}", "y": f"{box.y:.1f}", "text-anchor": "start" if side < 0 else "end"}
                 SubElement(group, "text", position | {"class": "name", "dy": "0.32em"}).text = name
         for point, dot in zip(points, dots, strict=True):
@@ -159,4 +161,4 @@ class _NamedDots(leather.Dots):  # type: ignore[misc]
 def _places(dot: _Box, width: float) -> Iterator[_Box]:
     """To either side of a dot, and ever further above and below it."""
     for distance, direction, side in product(range(10, 100, 8), (-1, 1), (1, -1)):
-        yield _Box(dot.x + side * (8 + distance / 4 + width / 2), dot.y + direction * distance, width, LINE_HEIGHT)
+        yield _Box(dot.x + side * (4 + distance / 4 + width / 2), dot.y + direction * distance, width, LINE_HEIGHT)
