@@ -236,3 +236,38 @@ def test_too_long_a_table_is_refused(ending, written, tmp_path):
 def test_a_command_says_how_it_was_typed(cli):
     page = Page(cli("neighbours sample:paper --user u1 --format html --show", "neighbour, overlap").out)
     assert page.texts("code") == ["recsure neighbours sample:paper --user u1 --format html --show 'neighbour, overlap'"]
+
+
+@pytest.mark.parametrize(
+    "result, titles",
+    [
+        (recsure.inspect, ["Ratings", "Ratings per user", "Ratings per item", "The long tail", "Ratings over time"]),
+        (lambda films: recsure.inspect(films, "tail"), ["The long tail"]),
+        (lambda films: recsure.study(films, "paper", sample_users=50), ["The error of the most reliable predictions"]),
+        (lambda films: recsure.audit(films, pd.DataFrame({"user": ["1"], "item": ["999999"], "rank": [1]})), []),
+    ],
+    ids=["facts", "a view", "study", "an audit without estimates"],
+)
+def test_results_bring_their_charts_as_plain_values(result, titles, films, written):
+    table = result(films)
+    assert json.loads(json.dumps(table.attrs, allow_nan=False)) == table.attrs
+    assert Page(written(table, "html")).texts("figcaption/h3") == titles
+
+
+def test_the_chart_of_an_audit_counts_every_estimate(written):
+    table = pd.DataFrame({"p_dislike": [0, 0.01, 0.04, 0.06, 1, np.nan]})
+    table.attrs["kind"] = "audit"
+    heights = [float(bar.get("height")) for bar in Page(written(table, "html")).root.iter("rect")]
+    assert np.array(heights) / heights[-1] == pytest.approx([3, 1, *[0] * 17, 1])
+
+
+def test_the_checksum_follows_the_ratings_and_not_the_file(write):
+    def checksum(text):
+        return recsure.inspect(recsure.load(write(text))).attrs["provenance"]["checksum"]
+
+    first = checksum("user,item,rating\na,x,1\nb,x,5\nb,y,3\n")
+    assert first == checksum("item;user;rating\ny;b;3\nx;b;5\nx;a;1\n")
+    assert first not in (
+        checksum("user,item,rating\na,x,1\nb,x,5\nb,y,4\n"),
+        checksum("user,item,rating\na,x,1\nb,x,5\nb,z,3\n"),
+    )

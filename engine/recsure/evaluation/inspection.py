@@ -9,8 +9,10 @@ import pandas as pd
 from recsure.data import summaries
 from recsure.data.ratings import Ratings
 from recsure.errors import InputError
+from recsure.evaluation.provenance import provenance
 from recsure.models.knn.absence import share_without_neighbours
 from recsure.models.knn.settings import KnnSettings
+from recsure.reporting import records
 
 FEW = 5  # ratings
 VIEWS = {
@@ -21,6 +23,7 @@ VIEWS = {
     "users": summaries.users,
     "items": summaries.items,
 }
+CHARTED = ("histogram", "sizes", "tail", "activity")
 
 
 class Fact(NamedTuple):
@@ -32,11 +35,19 @@ class Fact(NamedTuple):
 def inspect(ratings: Ratings, view: str = "facts", **knn: Any) -> pd.DataFrame:
     """The facts (fact, value, finding), or one of the tables in VIEWS. `knn` decides who counts as a neighbour."""
     if view in VIEWS:
-        return VIEWS[view](ratings)
+        table = VIEWS[view](ratings)
+        table.attrs = {"kind": "inspection", "charts": {view: records(table)} if view in CHARTED else {}}
+        return table
     if view != "facts":
         raise InputError(f"`view=` must be one of facts, {', '.join(VIEWS)}, not {view!r}")
     facts = [*_size(ratings), *_reading(ratings), *_shape(ratings), *_fitness(ratings, KnnSettings(**knn))]
-    return pd.DataFrame(facts, dtype=object)
+    table = pd.DataFrame(facts, dtype=object)
+    table.attrs = {
+        "kind": "inspection",
+        "provenance": provenance(ratings, KnnSettings(**knn)),
+        "charts": {name: records(VIEWS[name](ratings)) for name in CHARTED},
+    }
+    return table
 
 
 def _counted(fact: str, count: Any, finding: str) -> Fact:

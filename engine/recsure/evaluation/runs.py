@@ -14,6 +14,7 @@ from recsure.data.ratings import Ratings
 from recsure.data.sparse import Sparse
 from recsure.evaluation.folds import Fold
 from recsure.evaluation.oracles import Oracle
+from recsure.evaluation.provenance import provenance
 from recsure.io.load import Data, loaded
 from recsure.io.pairs import load_run
 from recsure.io.rows import Rows
@@ -104,5 +105,5 @@ def audit(
             f"liked and {estimated.p_dislike.mean():.1%} disliked; {(estimated.p_dislike > estimated.p_like).sum():,} "
             "are likelier to be disliked than liked"
         )
-    table.attrs["summary"] = summary + "."
+    table.attrs = {"kind": "audit", "summary": f"{summary}.", "provenance": provenance(ratings, model.settings)}
     return table

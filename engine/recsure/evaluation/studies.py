@@ -12,12 +12,14 @@ from recsure.evaluation.accuracy import accuracy, error_terms
 from recsure.evaluation.folds import Fold, Split
 from recsure.evaluation.probe import Probe, directions
 from recsure.evaluation.protocol import sorted_options
+from recsure.evaluation.provenance import provenance
 from recsure.evaluation.study_views import VIEWS, Findings, study_table
 from recsure.io.load import Data, loaded
 from recsure.models.knn.settings import KnnSettings
 from recsure.models.own import imported, literal
 from recsure.models.specs import split_spec
 from recsure.pipeline import UserKNN
+from recsure.reporting import records
 from recsure.settings import listed
 from recsure.uncertainty.calibrated_measure import Calibrated
 from recsure.uncertainty.factors import Measure
@@ -41,8 +43,17 @@ def study(
     if view == "calibration" and "calibrated" not in plan.measures:
         raise InputError("the calibration view needs the measure calibrated")
     split = Split(loaded(ratings), protocol, test)
-    table = study_table([found for findings in plan.run(split) for found in findings], view)
-    table.attrs["protocol"] = split.split_in_words
+    findings = [found for of_similarity in plan.run(split) for found in of_similarity]
+    table, of_reliability = (
+        study_table(findings, view),
+        [replace(each, directions={"reliability": True}) for each in findings],
+    )
+    table.attrs = {
+        "kind": "study",
+        "protocol": split.split_in_words,
+        "provenance": provenance(split.ratings, protocol, knn, protocol=split.split_in_words),
+        "charts": {name: records(study_table(of_reliability, name)) for name in ("curve", "calibration")},
+    }
     return table
 
 

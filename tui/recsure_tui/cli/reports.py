@@ -72,9 +72,9 @@ def inspection_report(ratings: recsure.Ratings, facts: DataFrame) -> Iterator[st
     yield from aligned([facts[["fact"]].assign(value=facts.value.map(fact_text))])
     if not ratings.missing_reason():
         yield "\n"
-        histogram = recsure.inspect(ratings, "histogram")
+        histogram = DataFrame(facts.attrs["charts"]["histogram"])
         yield from _with_bars(histogram.assign(rating=histogram.rating.map(plain)))
-    if len(activity := recsure.inspect(ratings, "activity")):
+    if len(activity := DataFrame(facts.attrs["charts"]["activity"])):
         yield "\n"
         yield from _with_bars(activity)
     yield "\nFindings\n"
