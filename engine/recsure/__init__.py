@@ -4,6 +4,7 @@ The imports are lazy, so that the app can paint before NumPy and Numba are loade
 """
 
 from recsure import errors
+from recsure.version import __version__
 lazy from recsure._runtime.cluster import Cluster
 lazy from recsure._runtime.work import Job
 lazy from recsure.data.options import ReadOptions
@@ -24,7 +25,6 @@ lazy from recsure.reporting.files import report
 lazy from recsure.uncertainty.evidence import Evidence
 lazy from recsure.uncertainty.factors import Factor, Measure
 
-__version__ = "0.1.0"
 __all__ = [
     "Cluster",
     "Evidence",
@@ -39,6 +39,7 @@ __all__ = [
     "Recommender",
     "Scorer",
     "UserKNN",
+    "__version__",
     "audit",
     "compare",
     "errors",

@@ -86,12 +86,12 @@ class Ratings:
 
     @cached_property
     def checksum(self) -> str:
-        """SHA-256 of the ids, the ratings and the scale as they were read, whatever the file's form and order."""
-        digest = hashlib.sha256(
-            repr((self.scale, self.users.labels.to_pylist(), self.items.labels.to_pylist())).encode()
-        )
-        for part in self.by_user.arrays:
-            digest.update(np.ascontiguousarray(part))
+        """SHA-256 of the ids, values, times and scale. The file's format and the order of its rows play no part."""
+        ids = self.users.labels.tolist(), self.items.labels.tolist()
+        digest = hashlib.sha256(ascii((ids, float(self.scale.low), float(self.scale.high))).encode())
+        for array in (*self.by_user.arrays, self.time):
+            if array is not None:
+                digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
     def weights(self, rows: Sparse) -> Sparse:

@@ -14,12 +14,12 @@ from recsure.evaluation.experiment import Experiment
 from recsure.evaluation.folds import Split
 from recsure.evaluation.gate import FAIL, PASS, requirements
 from recsure.evaluation.protocol import sorted_options
+from recsure.evaluation.provenance import provenance
 from recsure.evaluation.results import SAFETY, Result
 from recsure.evaluation.segments import BUILT_IN, segment_name
 from recsure.evaluation.standings import Standings, on_show
 from recsure.io.attributes import load_attributes
 from recsure.io.load import Data, loaded
-from recsure.settings import shown, spelled
 
 VIEWS = ("summary", "users")
 
@@ -119,24 +119,17 @@ class Comparison:
         _note_short_lists(finished, experiment.cutoffs[0])
         self.passes = "verdict" not in table or bool((table.verdict.dropna() == PASS).all())
         words = [*standings.verdict(), *_decisions(table)]
+        settings = self._protocol, self._options
+        origins = provenance(experiment.split.ratings, *settings, protocol=experiment.split.in_words)
         if self._view == "users":
-            table = standings.of_users()
-            table.attrs = {
-                "verdict": words,
-                "show": on_show(table.assign(served=1)),
-                "provenance": {"protocol": experiment.split.in_words},
-            }
-            table.attrs["show"].insert(1, "user")
+            figures, table = on_show(table.drop(columns="verdict", errors="ignore")), standings.of_users()
+            show = [name for name in table if name in (*figures, "user", "fold", "ratings")]
+            table.attrs = {"verdict": words, "show": show, "provenance": origins}
             return table
-        attrs = standings.for_report(table)
-        attrs["provenance"]["settings"] = self._settings(experiment.split.ratings)
-        attrs["segments"] = standings.segment_records([self._segment] if self._segment else BUILT_IN)
-        table.attrs = attrs | {"kind": "comparison", "verdict": words, "worst": standings.worst_records()}
+        of_segments = standings.segment_records([self._segment] if self._segment else BUILT_IN)
+        extras = {"verdict": words, "segments": of_segments, "worst": standings.worst_records(), "provenance": origins}
+        table.attrs = {"kind": "comparison", **standings.for_report(table), **extras}
         return table
-
-    def _settings(self, ratings: Ratings) -> str:
-        given = {**ratings.origin.options.given, **self._protocol.given, **self._options.given}
-        return ", ".join(f"{spelled(name)}={shown(value)}" for name, value in given.items()) or "the defaults"
 
     @property
     def has_failures(self) -> bool:

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-import recsure
 from recsure._runtime.drafts import draft_in
 from recsure.evaluation.folds import Split
 from recsure.evaluation.scoring import Output
@@ -29,7 +28,7 @@ class RowCache:
     @cached_property
     def _circumstances(self) -> bytes:
         digest = hashlib.sha256(repr([self._split.checksum, *map(version, LIBRARIES)]).encode())
-        for source in sorted(Path(recsure.__file__).parent.rglob("*.py")):
+        for source in sorted(Path(__file__).parents[1].rglob("*.py")):
             digest.update(source.read_bytes())
         return digest.digest()
 

@@ -14,6 +14,7 @@ from recsure.data.ratings import NO_RATINGS, Ratings
 from recsure.data.sparse import Sparse
 from recsure.evaluation.folds import Fold
 from recsure.evaluation.oracles import Oracle
+from recsure.evaluation.provenance import provenance
 from recsure.io.load import Data, loaded
 from recsure.io.pairs import load_run
 from recsure.io.rows import Rows
@@ -118,5 +119,5 @@ def audit(
             f"liked and {estimated.p_dislike.mean():.1%} disliked; {(estimated.p_dislike > estimated.p_like).sum():,} "
             f"are likelier to be disliked than liked. Averaged over users, expected_dislikes is {expected:.3f}"
         )
-    table.attrs["summary"] = summary + "."
+    table.attrs |= {"kind": "audit", "summary": f"{summary}.", "provenance": provenance(ratings, model.settings)}
     return table

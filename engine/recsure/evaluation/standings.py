@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-import recsure
 from recsure.data.attributes import Attribute
 from recsure.evaluation.folds import Split
 from recsure.evaluation.gate import Requirement, decide
@@ -16,6 +15,7 @@ from recsure.evaluation.mistakes import Mistakes
 from recsure.evaluation.results import Result, table, users_table, winners, yardstick_among
 from recsure.evaluation.segments import BUILT_IN, SMALL, Segment, segments
 from recsure.evaluation.verdict import verdict
+from recsure.reporting import records
 
 MOST_WORST = 5  # suggestions per recommender in a report
 WIDTH = 80
@@ -76,35 +76,25 @@ class Standings:
         for offset, at in enumerate(self.cutoffs if "segment" not in frame else ()):
             for name, places in winners(self.results, at).items():
                 best.setdefault(name, []).extend(place * len(self.cutoffs) + offset for place in places)
-        ratings = self.split.ratings
-        provenance = {
-            "data": ratings.origin.name,
-            "checksum": f"sha256:{ratings.checksum}",
-            "protocol": self.split.in_words,
-        }
-        return {
-            "show": on_show(frame),
-            "best": best,
-            "provenance": provenance | {"version": f"recsure {recsure.__version__}"},
-        }
+        return {"show": on_show(frame), "best": best}
 
     def segment_records(self, names: Sequence[str]) -> list[dict[str, Any]]:
-        records, at = [], self.cutoffs[0]
+        found, at = [], self.cutoffs[0]
         for result, cut in product((each for each in self.results if each.folds), self.segments(*names)):
             part = cut.of_result(result)
             figures = {name: part.average(name, at).value for name in ("ndcg", "expected_dislikes")}
             users = part.average("judged", at).users
             keys = {"recommender": result.candidate.name, "by": cut.by, "segment": cut.name}
             known = {name: value for name, value in figures.items() if value == value}
-            records.append(keys | {"users": users, "small": users < SMALL} | known)
-        return records
+            found.append(keys | {"users": users, "small": users < SMALL} | known)
+        return found
 
     def worst_records(self) -> list[dict[str, Any]]:
-        records = []
+        found = []
         for result in (each for each in self.results if each.is_rival and self.split.ratings.has_dislikes):
-            worst = Mistakes(result, self.split, self.cutoffs[0]).items()[:MOST_WORST].astype(object)
-            records += worst.where(worst.notna(), None).assign(recommender=result.candidate.name).to_dict("records")
-        return records
+            worst = Mistakes(result, self.split, self.cutoffs[0]).items()[:MOST_WORST]
+            found += records(worst.assign(recommender=result.candidate.name))
+        return found
 
 
 def on_show(frame: pd.DataFrame) -> list[str]:

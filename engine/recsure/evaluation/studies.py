@@ -14,12 +14,14 @@ from recsure.evaluation.folds import Fold, Split
 from recsure.evaluation.list_studies import ListStudy, grouped, hit_summary
 from recsure.evaluation.probe import Probe, directions
 from recsure.evaluation.protocol import sorted_options
+from recsure.evaluation.provenance import provenance
 from recsure.evaluation.study_views import VIEWS, Findings, study_table
 from recsure.io.load import Data, loaded
 from recsure.models.knn.settings import KnnSettings
 from recsure.models.own import fresh, imported, is_model, literal
 from recsure.models.specs import split_spec
 from recsure.pipeline.answers import Pipeline
+from recsure.reporting import records
 from recsure.reporting.text import losing_to_averages
 from recsure.settings import listed
 from recsure.uncertainty.calibrated_measure import Calibrated
@@ -46,14 +48,20 @@ def study(
     if view == "calibration" and "calibrated" not in plan.measures:
         raise InputError("the calibration view needs the measure calibrated")
     split = Split(loaded(ratings), protocol, test)
+    charts = {}
     if view in LIST_VIEWS or split.ratings.feedback == "clicks":
         table = plan.of_lists(split, view)
     else:
         findings = [found for stage in plan.run(split) for found in stage]
-        table = study_table(findings, view)
+        table, of_reliability = (
+            study_table(findings, view),
+            [replace(f, directions={"reliability": True}) for f in findings],
+        )
+        charts = {name: records(study_table(of_reliability, name)) for name in ("curve", "calibration")}
         for sentence in poor_predictors(findings):
             work.note(sentence)
-    table.attrs["protocol"] = split.split_in_words
+    origins = provenance(split.ratings, protocol, knn, protocol=split.split_in_words)
+    table.attrs = {"kind": "study", "protocol": split.split_in_words, "provenance": origins, "charts": charts}
     return table
 
 

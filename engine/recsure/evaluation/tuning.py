@@ -14,6 +14,7 @@ from recsure.evaluation.candidates import Candidate, named_candidates, note_unus
 from recsure.evaluation.experiment import Experiment
 from recsure.evaluation.folds import Split
 from recsure.evaluation.protocol import sorted_options
+from recsure.evaluation.provenance import provenance
 from recsure.evaluation.results import FIGURES, Result
 from recsure.evaluation.standings import Standings
 from recsure.io.load import Data, loaded
@@ -66,7 +67,11 @@ def tune(
         name for name in dict.fromkeys((by, "ndcg", "recall", "anti_ndcg", "judged")) if table[name].notna().any()
     ]
     show = ["recommender", *["at"] * (len(protocol.at) > 1), "stage", *figures]
-    table.attrs = {"kind": "tuning", "show": show, "provenance": standings.for_report(table)["provenance"]}
+    table.attrs = {
+        "kind": "tuning",
+        "show": show,
+        "provenance": provenance(final.split.ratings, protocol, knn, protocol=final.split.in_words),
+    }
     return table
 
 
