@@ -76,8 +76,8 @@ COLUMNS = {
     "note": Description("note"),
     # Comparisons
     "expected_dislikes": _share(
-        "annoying",
-        "expected dislikes: the share of the list that the user would dislike, estimated for every item by one judge. "
+        "expected dislikes",
+        "the share of the list that the user would dislike, estimated for every item by one judge. "
         "Believe this one for who annoys people least.",
         LOWER,
     ),

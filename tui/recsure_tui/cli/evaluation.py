@@ -49,7 +49,7 @@ def write_comparison(request: Request, table: DataFrame) -> None:
         ["--require"],
         multiple=True,
         metavar="METRIC[:MARGIN]",
-        help="Exit with 3 unless every row is surely within the margin of the yardstick, as in ndcg:2%. May be repeated.",
+        help="Exit with 3 unless all are surely within this of the yardstick, as in ndcg:2%. May be repeated.",
     ),
     NO_CACHE,
     *options_of(Protocol),

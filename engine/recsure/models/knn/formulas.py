@@ -14,7 +14,7 @@ from recsure.data.scale import Scale
 from recsure.models.knn.settings import SIMILARITIES
 
 PEARSON, CONSTRAINED, SPEARMAN, MSD, JMSD, COSINE, JACCARD, BLEND = range(len(SIMILARITIES))
-AGREEMENT_FLOOR = 0.1  # what choosing the same items is worth to `blend`, before the ratings are compared
+AGREEMENT_FLOOR = 0.05  # what choosing the same items is worth to `blend`, before the ratings are compared
 
 
 class Formula(NamedTuple):

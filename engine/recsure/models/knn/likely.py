@@ -10,7 +10,7 @@ from recsure.models.liking import chance_of_liking, has_opinions, popularity
 
 PRIOR = 5  # half supports: the weight with which everybody's choices count beside the neighbours'
 NICHE = 0.1  # the share of users from which an item's fame counts against it, since everyone's neighbours have it
-CAUTION = 1.5  # the power of the chance of liking
+CAUTION = 1.25  # the power of the chance of liking
 STEPS = 1024
 
 

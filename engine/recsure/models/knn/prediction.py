@@ -21,7 +21,7 @@ from recsure.uncertainty.measures import paper, support_alone
 
 SAMPLE, CLUSTER = 2000, 5  # known ratings that set the medians, and how many of them share a neighbour search
 # Around the baseline, this much support earns half of the neighbours' shift. Similarities differ in size.
-HALF_SUPPORT = {"pearson": 0.2, "constrained": 1.0, "msd": 3.0}
+HALF_SUPPORT = {"blend": 0.15, "pearson": 0.2, "constrained": 1.0, "msd": 3.0}
 USUAL_HALF_SUPPORT = 0.3
 
 

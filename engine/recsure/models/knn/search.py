@@ -125,7 +125,8 @@ class Search:
                 packed = self._packed, tally("words", 1, users, np.uint64)[0]
         _search(
             rated.arrays, own_users, self._sizes_of(rated), co_ratings,
-            self._raters.arrays, self._sizes, self._everyone, self._formula, k, packed, offset, crossed, general, ranked,
+            self._raters.arrays, self._sizes, self._everyone, self._formula, k,
+            packed, offset, crossed, general, ranked,
             tally("columns", 8, users + 1, np.float64), np.empty(users + 1, np.uint32), room_for(users), found,
         )  # fmt: skip
         starts, index, similarity, overlap = found
@@ -138,8 +139,8 @@ def _search(
     rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array,
     raters: Arrays, all_sizes: Array, everyone: Array, formula: Formula, k: int,
     packed: tuple[Packed, Array] | None, offset: tuple[Offsets, Array] | None,
-    crossed: tuple[Packed, Array] | None, general: tuple[Array, Array] | None, ranked: tuple[Array, ...] | None,
-    sums: Array, met: Array, room: Room, found: tuple[Array, ...],
+    crossed: tuple[Packed, Array] | None, general: tuple[Array, Array] | None,
+    ranked: tuple[Array, ...] | None, sums: Array, met: Array, room: Room, found: tuple[Array, ...],
 ) -> None:  # fmt: skip
     """Each profile gets the first of the five kinds of sums that suits it.
 
