@@ -28,7 +28,7 @@ class Dislikes:
         counts, squares = (np.bincount(residuals.index, each, residuals.width) for each in (None, residuals.value**2))
         self._spreads = np.sqrt((squares + ITEM_PRIOR) / (counts + ITEM_PRIOR))
         scaled = residuals.valued(residuals.value / np.sqrt(squares + SHRINK)[residuals.index])
-        links = min(LINKS, LINKS_IN_ALL // np.count_nonzero(counts) + 1)
+        links = min(LINKS, LINKS_IN_ALL // int(np.count_nonzero(counts)) + 1)
         cosines = strongest_links(scaled.transposed(), scaled, links, doing)
         self._weights = cosines.valued(cosines.value**2)
 

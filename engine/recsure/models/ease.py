@@ -20,7 +20,7 @@ class EaseSettings(RegressionSettings):
 class Ease(ItemToItem[EaseSettings]):
     name, settings_type = "ease", EaseSettings
     description = "item-to-item regression"
-    grid = {"reg": (10, 30, 100, 300, 1000, 3000)}
+    grid = {"reg": (15, 30, 60, 125, 250, 500, 1000)}
 
     def _weights_from(self, inputs: Sparse, ratings: Ratings) -> Sparse:
         reg = self.settings.reg or 4 * np.sum(inputs.value**2) / np.count_nonzero(ratings.by_user.counts)

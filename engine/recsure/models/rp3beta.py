@@ -20,7 +20,7 @@ class RP3BetaSettings(Settings):
 class RP3Beta(ItemToItem[RP3BetaSettings]):
     name, settings_type = "rp3beta", RP3BetaSettings
     description = "a short random walk from the user's items"
-    grid = {"alpha": (0.5, 0.7, 0.9), "beta": (0.1, 0.2, 0.3, 0.5, 0.7), "k": (300, 1000)}
+    grid = {"alpha": (0.4, 0.6, 0.8, 1), "beta": (0, 0.2, 0.4, 0.6), "k": (100, 1000)}
 
     def _weights_from(self, inputs: Sparse, ratings: Ratings) -> Sparse:
         alpha, beta = self.settings.alpha, self.settings.beta
