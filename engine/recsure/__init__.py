@@ -4,6 +4,7 @@ The imports are lazy, so that the app can paint before NumPy and Numba are loade
 """
 
 from recsure import errors
+from recsure.version import __version__
 lazy from recsure._runtime.cluster import Cluster
 lazy from recsure._runtime.work import Job
 lazy from recsure.data.options import ReadOptions
@@ -17,14 +18,13 @@ lazy from recsure.evaluation.studies import study
 lazy from recsure.evaluation.tuning import tune
 lazy from recsure.io.fetch import fetch
 lazy from recsure.io.load import load
-lazy from recsure.io.pairs import load_profile
+lazy from recsure.io.profile import load_profile
 lazy from recsure.models.base import Recommender, Scorer
-lazy from recsure.pipeline import Pipeline, UserKNN
+lazy from recsure.pipeline.answers import Pipeline, UserKNN
 lazy from recsure.reporting.files import report
 lazy from recsure.uncertainty.evidence import Evidence
 lazy from recsure.uncertainty.factors import Factor, Measure
 
-__version__ = "0.1.0"
 __all__ = [
     "Cluster",
     "Evidence",
@@ -39,6 +39,7 @@ __all__ = [
     "Recommender",
     "Scorer",
     "UserKNN",
+    "__version__",
     "audit",
     "compare",
     "errors",

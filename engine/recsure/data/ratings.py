@@ -1,5 +1,6 @@
 """The Ratings value: the one place where ids become numbers."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,7 +18,8 @@ from recsure.data.origin import Origin
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.scale import Scale
 from recsure.data.sparse import Sparse
-from recsure.errors import InputError
+
+NO_RATINGS = "Clicks say what people chose and not what they thought of it, so there are no predictions and no dislikes"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +34,7 @@ class Ratings:
     plays: Array | None = None  # likewise, the count that the rating was made from
     titles: pa.Array | None = None  # for each item; null where unknown
     origin: Origin = field(default_factory=Origin)
+    user_titles: pa.Array | None = None  # as `titles`: the users have them when users and items are swapped
 
     def __len__(self) -> int:
         return len(self.by_user.value)
@@ -41,8 +44,8 @@ class Ratings:
 
     @property
     def feedback(self) -> str:
-        """What the values are: ratings or counts."""
-        return "ratings" if self.plays is None else "counts"
+        """What the values are: ratings, counts, events or clicks."""
+        return self.origin.feedback
 
     @cached_property
     def by_item(self) -> Sparse:
@@ -62,9 +65,14 @@ class Ratings:
         return Baseline.fitted(self.by_user, self.by_item)
 
     @cached_property
+    def residuals_by_item(self) -> Sparse:
+        """Each rating less its baseline."""
+        return self.baseline.residuals_by_item(self.by_user, self.by_item)
+
+    @cached_property
     def residual_spread(self) -> float:
         """The standard deviation of the ratings around the baseline."""
-        return float(self.baseline.residuals(self.by_user).value.std())
+        return float(self.residuals_by_item.value.std())
 
     @cached_property
     def shared(self) -> Shared:
@@ -76,8 +84,18 @@ class Ratings:
         """For each user, how many ratings there are of the items they rated: the cost of finding their neighbours."""
         return self.by_user.sums_of(self.item_counts)
 
+    @cached_property
+    def checksum(self) -> str:
+        """SHA-256 of the ids, values, times and scale. The file's format and the order of its rows play no part."""
+        ids = self.users.labels.tolist(), self.items.labels.tolist()
+        digest = hashlib.sha256(ascii((ids, float(self.scale.low), float(self.scale.high))).encode())
+        for array in (*self.by_user.arrays, self.time):
+            if array is not None:
+                digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
     def weights(self, rows: Sparse) -> Sparse:
-        return rows.valued(rows.value - self.scale.weight_origin)
+        return rows.valued((rows.value - self.scale.weight_origin) / self.scale.unit)
 
     def where(self, keep: Array) -> Self:
         """The entries of `by_user` that `keep` marks."""
@@ -111,19 +129,10 @@ class Ratings:
     def titles_of(self, items: Array) -> pd.Series:
         return (pa.nulls(len(items), pa.string()) if self.titles is None else self.titles.take(items)).to_pandas()
 
-    def missing_reason(self) -> str | None:
-        """Why these ratings can only be inspected, if that is so."""
-        if self.origin.rated and self.scale.range:
-            return None
-        cause = f"Every rating is {self.scale.low:g}" if self.origin.rated else "There is no rating column"
-        return (
-            f"{cause}. Reliability measures how far raters agree, and anti-metrics count dislikes, so both need "
-            "ratings that differ. This file can only be inspected."
-        )
-
-    def require_range(self) -> None:
-        if reason := self.missing_reason():
-            raise InputError(f"{self.origin.name}: {reason}")
+    @cached_property
+    def has_dislikes(self) -> bool:
+        """Whether some values can mean a dislike. Clicks cannot, few plays do not, and events only if a word does."""
+        return self.feedback == "ratings" or (self.feedback == "events" and self.by_user.value.min() == self.scale.low)
 
     def to_frame(self) -> pd.DataFrame:
         rows = self.by_user

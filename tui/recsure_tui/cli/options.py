@@ -37,7 +37,7 @@ def options_of(group: type[Settings], without: Collection[str] = ()) -> list[cli
 
 def neighbour_options(*without: str) -> list[click.Parameter]:
     """kNN's, for a command that recommends nothing."""
-    return options_of(KnnSettings, without=("sort", "min_reliability", *without))
+    return options_of(KnnSettings, without=("sort", "min_reliability", "max_dislike", *without))
 
 
 def _option(name: str, setting: Setting) -> click.Option:
@@ -62,5 +62,6 @@ def common_options() -> list[click.Parameter]:
             type=click.Choice(FORMATS, case_sensitive=False),
             help="[default: table, or what the -o file's name ends in]",
         ),
+        click.Option(["--show"], metavar="A,B", help="The columns to write, in this order."),
         click.Option(["-o", "--output"], type=click.Path(path_type=Path), metavar="FILE", help="Write to a file."),
     ]
