@@ -1,10 +1,12 @@
 """Ridge regression of each item on all the others, in closed form (Steck 2019, EASE).
 
 With P the inverse of XᵀX + the penalties, the weight of item j for item i is −P[j, i] / P[i, i]. A large catalogue
-takes each row of P from the inverse of a block of related items, after Steck's Markov random fields.
+takes each row of P from the inverse of a block of related items, after Steck's Markov random fields. P is
+symmetric, so each entry is the mean of its two estimates.
 """
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from recsure._runtime import work
 from recsure._runtime.arrays import Array, offsets
@@ -19,7 +21,7 @@ from recsure.settings import Settings, whole
 
 BLOCK = 2000  # items
 LEAST_PENALTY = 1e-4  # of an item's squared inputs: with less, float32 cannot tell twin items apart
-KEPT_PER_ITEM, KEPT_IN_ALL = 500, 50_000_000  # weights, where there are blocks
+KEPT_PER_ITEM, KEPT_IN_ALL = 500, 30_000_000  # weights, where there are blocks
 
 
 class RegressionSettings(Settings):
@@ -52,9 +54,9 @@ def _exact(by_user: Sparse, items: Array, penalties: Array, doing: str) -> Spars
 
 def _by_blocks(by_user: Sparse, items: Array, penalties: Array, size: int, doing: str) -> Sparse:
     width, kept = by_user.width, min(KEPT_PER_ITEM, KEPT_IN_ALL // len(items) + 1, size - 1)
-    require_memory(20 * kept * len(items), doing)
+    require_memory(64 * kept * len(items), doing)
     by_item, diagonal = by_user.transposed(), np.ones(width, np.float32)
-    index, values = np.zeros((width, kept), np.uint32), np.zeros((width, kept), np.float32)
+    index, values = np.zeros((width, kept), np.int32), np.zeros((width, kept), np.float32)
 
     def solve(part: tuple[Array, Array]) -> None:
         core, block = part
@@ -65,9 +67,21 @@ def _by_blocks(by_user: Sparse, items: Array, penalties: Array, size: int, doing
         index[core, : len(block)], values[core, : len(block)] = block[best], np.take_along_axis(rows, best, axis=1)
 
     work.map_here(solve, blocks_of(by_user, items, size, doing), doing)
-    is_kept = values != 0
-    index, values = index[is_kept], values[is_kept]
-    return Sparse(offsets(is_kept.sum(axis=1)), index, values / -diagonal[index], width)
+    own_rows = csr_array((values.ravel(), index.ravel(), np.arange(width + 1, dtype=np.int32) * kept), (width, width))
+    own_rows.eliminate_zeros()
+    work.checkpoint()
+    both = own_rows + own_rows.T
+    both.data /= (-2 * diagonal)[both.indices]
+    return _trimmed(Sparse(both.indptr.astype(np.int64), both.indices.astype(np.uint32), both.data, width), 8 * kept)
+
+
+def _trimmed(weights: Sparse, most: int) -> Sparse:
+    """An item that is in every block would otherwise cost each of its raters the whole catalogue."""
+    long, keep = np.flatnonzero(weights.counts > most), np.ones(len(weights.value), bool)
+    for first, end in zip(weights.starts[long], weights.starts[long + 1], strict=True):
+        keep[first + np.argpartition(-np.abs(weights.value[first:end]), most)[most:]] = False
+    starts = offsets(np.minimum(weights.counts, most))
+    return Sparse(starts, weights.index[keep], weights.value[keep], weights.width)
 
 
 def _inverse(by_item: Sparse, penalties: Array, doing: str = "") -> Array:
