@@ -14,7 +14,8 @@ from recsure.data.sparse import Sparse
 from recsure.evaluation.folds import Fold
 from recsure.pipeline.answers import Pipeline
 
-JUDGE = "bmf:factors=14,sweeps=20"
+JUDGE = "bmf"
+LARGE, QUICK_JUDGE = 200_000, "bmf:factors=14,sweeps=20"  # on this many ratings, it loses little
 JUDGING = "Estimating dislikes"
 
 
@@ -22,7 +23,7 @@ class Judge:
     def __init__(self, fold: Fold, seed: int) -> None:
         train, limits = fold.train, fold.thresholds
         work.progress(JUDGING)
-        pipeline = Pipeline(JUDGE, seed=seed, **fold.classes)
+        pipeline = Pipeline.of(QUICK_JUDGE if len(train) > LARGE else JUDGE, seed=seed, **fold.classes)
         self._train, self._users, self._calibration = train, fold.users, pipeline.fit(train).calibration()
         self._of_unknown_item = limits.disliked(train.by_user.value).mean()
 
@@ -45,4 +46,4 @@ class Judge:
 def is_flattered(model: Any) -> bool:
     """Whether the model chooses its items by a chance of dislike, or by the kind of predictions that the judge uses."""
     ranker = getattr(model, "ranker", model)
-    return getattr(model, "max_dislike", None) is not None or getattr(ranker, "name", "") == JUDGE.partition(":")[0]
+    return getattr(model, "max_dislike", None) is not None or getattr(ranker, "name", "") == JUDGE

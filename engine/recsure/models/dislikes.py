@@ -1,12 +1,11 @@
 """A quick estimate of the chance that a user would not dislike an item."""
 
 import numpy as np
-lazy from scipy.special import ndtr
 
 from recsure._runtime.arrays import Array
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Sparse
-from recsure.models.liking import LENIENCY, liking_curve
+from recsure.models.liking import LENIENCY, liking_curve, normal_cdf
 from recsure.models.strongest import products_at, strongest_links, thinned
 
 LINKS, LINKS_IN_ALL = 200, 20_000_000
@@ -41,4 +40,4 @@ class Dislikes:
         pull, support = (products_at(each, self._weights, wanted) for each in (residuals, ones))
         margin = (self._baseline.estimates(rated, wanted) - self._edge) / self._unit + GAIN * pull / (support + DAMPING)
         own_spread = np.sqrt((rated.sums(residuals.value**2) + USER_PRIOR) / (rated.counts + USER_PRIOR))
-        return ndtr(margin / (wanted.spread(own_spread) * self._spreads[wanted.index]))
+        return normal_cdf(margin / (wanted.spread(own_spread) * self._spreads[wanted.index]))

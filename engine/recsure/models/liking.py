@@ -1,7 +1,6 @@
 """How likely people are to like an item, and what to suggest to someone of whom nothing is known."""
 
 import numpy as np
-lazy from scipy.special import ndtr
 
 from recsure._runtime.arrays import Array
 from recsure.data.ratings import Ratings
@@ -13,6 +12,12 @@ LEAST_SPREAD = 0.01  # of the range, for ratings that the baseline fits exactly
 def has_opinions(ratings: Ratings) -> bool:
     """Whether a low value means a dislike. Counts and clicks only say what people chose."""
     return ratings.feedback not in ("counts", "clicks")
+
+
+def normal_cdf(x: Array) -> Array:
+    """Page's approximation, good to 0.0002. SciPy's own would add a fifth to the time that the app takes to start."""
+    x = np.clip(x, -6, 6)
+    return 1 / (1 + np.exp(x * (-1.5957691 - 0.0713548 * x * x)))
 
 
 def liking_curve(ratings: Ratings) -> tuple[float, float]:
@@ -28,7 +33,7 @@ def chance_of_liking(ratings: Ratings, predictions: Array) -> Array:
     if not has_opinions(ratings):
         return np.ones(np.shape(predictions))
     middle, spread = liking_curve(ratings)
-    return ndtr((predictions - middle) / spread)
+    return normal_cdf((predictions - middle) / spread)
 
 
 def popularity(ratings: Ratings) -> Array:

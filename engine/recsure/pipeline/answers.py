@@ -91,7 +91,8 @@ class Pipeline(Stages):
             )
         known = known[stable_order(users[known])]
         blocks = self.ratings.pair_blocks(users[known], items[known])
-        parts = work.map_blocks(_predict_block, (self._prepared(None, calibrated), calibrated), blocks, "Predicting")
+        pipeline = self._prepared(None if self.is_of_clicks else self.predictor, calibrated)  # pairs are in no list
+        parts = work.map_blocks(_predict_block, (pipeline, calibrated), blocks, "Predicting")
         columns = {}
         for name, found in joined(parts).items():
             columns[name] = np.full(len(users), WITHOUT_RATERS.get(name, np.nan))

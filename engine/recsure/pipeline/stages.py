@@ -1,6 +1,6 @@
 """A predictor, a ranker, a kNN and a calibration, fitted together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from copy import copy
 from typing import Any, Self
 
@@ -19,6 +19,7 @@ from recsure.models.own import fitted_on, fresh, is_model, is_ready
 from recsure.models.specs import Spec
 from recsure.uncertainty.calibration import Calibration
 from recsure.uncertainty.hits import HitChance
+from recsure.uncertainty.listed import ListedCalibration
 
 DEFAULT_PREDICTOR = "knn"
 
@@ -46,7 +47,7 @@ class Stages:
             raise InputError(f"{name_of(self.predictor)} ranks items, but predicts no ratings. Use knn or bmf")
         own_knns = (each for each in (self.predictor, self.ranker) if isinstance(each, Knn))
         self.knn = next(own_knns, None) or Knn(**self.options.changed(max_dislike=None).given)
-        self._calibration: Calibration | HitChance | None = None
+        self._calibration: Any = None
 
     @classmethod
     def of(cls, recommender: Any, **options: Any) -> Self:
@@ -91,10 +92,7 @@ class Stages:
         """Fit the models. One that has learned from other ratings is left as it is, and a fresh one takes its place."""
         self._replace_models(lambda model: fitted_on(model, ratings))
         self.thresholds = ratings.scale.thresholds(*self._thresholds)
-        subjects = (self.knn, self.ranker) if self.is_of_clicks else (self.predictor,)
-        identities = (getattr(each, "identity", None) or object() for each in subjects)
-        self._calibration_key = self.thresholds, self.is_of_clicks and self.settings, *identities
-        self._calibration = ratings.shared.find(self._calibration_key)
+        self._calibration = ratings.shared.find(self._calibration_key(self.ranker))
         self._check_limit()
         return self
 
@@ -115,16 +113,30 @@ class Stages:
     def is_calibrated(self) -> bool:
         return self._calibration is not None
 
+    def _calibration_key(self, ranker: Any) -> Hashable:
+        """Pipelines with equal keys share a calibration. It holds its models, so a user's own can go by its id."""
+        subjects = self.knn if self.is_of_clicks else self.predictor, ranker
+        identities = (getattr(each, "identity", None) or id(each) for each in subjects)
+        order = self.settings if self.is_of_clicks or (ranker is self.knn is not self.predictor) else None
+        return self.thresholds, self.options.seed, order, *identities
+
     def calibration(self) -> Any:
-        """A Calibration or, on clicks, a HitChance. It takes seconds to learn, so that waits until it is wanted."""
+        """A Calibration or its like. It takes seconds to learn, so that waits until it is wanted."""
         ratings, predictor, seed = self.ratings, self.predictor, self.options.seed
 
-        def learn() -> Calibration | HitChance:
-            if self.is_of_clicks:
-                return HitChance(ratings, copy(self), self.unfitted, seed)
+        def of_predictor() -> Calibration:
             return Calibration(ratings, predictor, lambda: fresh(predictor), self.thresholds, seed)
 
-        self._calibration = self._calibration or ratings.shared.get(self._calibration_key, learn)
+        def learn() -> Any:
+            if self.is_of_clicks:
+                return HitChance(ratings, copy(self), self.unfitted, seed)
+            plain = ratings.shared.get(self._calibration_key(predictor), of_predictor)
+            if self.ranker is predictor:
+                return plain
+            ranker = _Bare(self.ranker)
+            return ListedCalibration(plain, ratings, ranker, lambda: _Bare(fresh(self.ranker)), self.thresholds, seed)
+
+        self._calibration = self._calibration or ratings.shared.get(self._calibration_key(self.ranker), learn)
         return self._calibration
 
     def rank(self, profiles: Profiles, n: int) -> Array:
@@ -154,17 +166,30 @@ class Stages:
     def _prepared(self, ranker: Any, calibrated: bool) -> Self:
         """This pipeline or a copy with another ranker, with everything learned that blocks of work will need."""
         other = self
-        if ranker is not None:
+        if ranker is not None and ranker is not self.ranker:
             other = copy(self)
             model, other.max_dislike = model_and_limit(ranker, self.options.changed(max_dislike=self.max_dislike))
-            other.ranker = model if is_ready(model, self.ratings) else fitted_on(model, self.ratings)
-            if self.is_of_clicks:
-                other._calibration, other._calibration_key = None, (object(),)
+            other.ranker = (
+                model if model is self.predictor or is_ready(model, self.ratings) else fitted_on(model, self.ratings)
+            )
+            other._calibration = None
             other._check_limit()
         if calibrated:
-            other.calibration()
-        self._calibration = self._calibration if self.is_of_clicks else other._calibration
+            self._latest = other.calibration()  # while it is held, the next request finds it among what is shared
         return other
+
+
+class _Bare:
+    """A ranker alone, with its lists in the usual shape."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+
+    def fit(self, ratings: Ratings) -> None:
+        self._model.fit(ratings)
+
+    def rank(self, profiles: Profiles, n: int) -> Array:
+        return ranked_lists(self._model, profiles, n)
 
 
 def model_and_limit(given: Any, options: KnnSettings) -> tuple[Any, float | None]:

@@ -14,10 +14,11 @@ from recsure.data.sparse import Sparse
 from recsure.reporting.columns import RANGE_LEVEL
 from recsure.uncertainty.examples import CALIBRATING, examples
 from recsure.uncertainty.features import PREDICTION, Features, Predictor
-from recsure.uncertainty.trees import Trees
+from recsure.uncertainty.trees import Trees, importing_trees
 
 COLUMNS = ("expected_error", "low", "high", "p_like", "p_dislike")
 LEAST_EXAMPLES = 1000
+MOST_SPARE = 12_000
 
 
 class Calibration:
@@ -37,7 +38,8 @@ class Calibration:
         self._scale = ratings.scale
         self.missing_reason, predicted = "", np.empty(0, np.int64)
         if len(ratings) >= LEAST_EXAMPLES:
-            features, real = examples(ratings, unfitted, thresholds, seed)
+            with importing_trees():
+                features, real = examples(ratings, unfitted, thresholds, seed)
             predicted = np.flatnonzero(~np.isnan(features[:, PREDICTION]))
         if len(predicted) < LEAST_EXAMPLES:
             self.missing_reason = (
@@ -45,9 +47,12 @@ class Calibration:
             )
             work.note(self.missing_reason)
             return
+        self._examples = features
         self._features = Features(ratings, predictor, thresholds)
         error = np.abs(real - features[:, PREDICTION]) / self._scale.range
-        spare, taught = np.split(predicted, [len(predicted) // 5])
+        spare, taught = np.split(
+            np.random.default_rng(seed).permutation(predicted), [min(len(predicted) // 5, MOST_SPARE)]
+        )
         lessons = [
             (taught, error, ()),
             (slice(None), thresholds.liked(real), (1, 1)),
@@ -74,6 +79,10 @@ class Calibration:
     def chance_of_dislike(self, profiles: Profiles, wanted: Sparse) -> Array:
         """`p_dislike`, also where there is no prediction: then from what is known of the user and of the item."""
         return self._dislike(self._features.of(profiles, wanted)) if len(wanted.index) else np.empty(0)
+
+    def chances_of_examples(self, rows: Array) -> tuple[Array, Array]:
+        """`p_like` and `p_dislike` for these of the examples that it learned from."""
+        return self._like(self._examples[rows]), self._dislike(self._examples[rows])
 
 
 def _learn(features: Array, lesson: tuple[Any, Array, tuple[int, ...]]) -> Trees:

@@ -1,8 +1,9 @@
 """Examples to learn from: training ratings, each predicted by a model that was fitted without it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,27 +21,37 @@ CO_RATINGS = 5e9  # per part: on large data, a sample of users keeps the search 
 CALIBRATING = "Calibrating"
 
 
-def examples(
-    ratings: Ratings, unfitted: Callable[[], Predictor], thresholds: Thresholds, seed: int
-) -> tuple[Array, Array]:
-    """Rows of features, and the real rating for each, in a seeded random order."""
+class Turn(NamedTuple):
+    """One part held out."""
+
+    train: Ratings
+    users: Array  # whose held-out ratings are examples
+    held_out: Sparse  # by user
+
+
+def turns(ratings: Ratings, seed: int) -> Iterator[Turn]:
     random = np.random.default_rng([seed, PARTS])
     part = random.integers(PARTS, size=len(ratings), dtype=np.uint8)
     share = min(1, CO_RATINGS / ratings.co_ratings.sum(), PARTS * MOST / len(ratings))
     users = np.flatnonzero(random.random(len(ratings.users)) < share)
-    found: list[tuple[Array, Array]] = []
-    for held_out in range(1 if share < 1 else min(PARTS, math.ceil(PARTS * ENOUGH / len(ratings)))):
+    for held_out in range(1 if share < 1 else min(PARTS, math.ceil(PARTS * ENOUGH / len(ratings) - 0.05))):
         work.progress(CALIBRATING)
-        inner, train = unfitted(), replace(ratings, time=None).where(part != held_out)
-        inner.fit(train)
-        shared = train, Features(train, inner, thresholds), ratings.by_user.where(part == held_out)
-        found += work.map_blocks(_block, shared, train.blocks(users))
+        yield Turn(replace(ratings, time=None).where(part != held_out), users, ratings.by_user.where(part == held_out))
+
+
+def examples(
+    ratings: Ratings, unfitted: Callable[[], Predictor], thresholds: Thresholds, seed: int
+) -> tuple[Array, Array]:
+    """Rows of features, and the real rating for each, in the order of the turns and of their held-out ratings."""
+    found: list[tuple[Array, Array]] = []
+    for turn in turns(ratings, seed):
+        (inner := unfitted()).fit(turn.train)
+        found += work.map_blocks(_block, (turn, Features(turn.train, inner, thresholds)), turn.train.blocks(turn.users))
     features, real = map(np.concatenate, zip(*found, strict=True))
-    order = random.permutation(len(real))
-    return features[order], real[order]
+    return features, real
 
 
-def _block(shared: tuple[Ratings, Features, Sparse], users: Array) -> tuple[Array, Array]:
-    train, features, held_out = shared
-    test = held_out.take(users)
-    return features.of(train.profiles(users), test.without_values()), test.value
+def _block(shared: tuple[Turn, Features], users: Array) -> tuple[Array, Array]:
+    turn, features = shared
+    test = turn.held_out.take(users)
+    return features.of(turn.train.profiles(users), test.without_values()), test.value

@@ -11,6 +11,7 @@ from recsure.data.scale import Thresholds
 from recsure.data.sparse import Sparse
 
 PRIOR = 5  # a user's or item's figures start from everyone's, with the weight of this many ratings
+QUANTILES = np.linspace(0.01, 0.99, 30)  # they find the levels that ratings usually take
 PREDICTION = 1  # its column
 
 
@@ -27,6 +28,7 @@ class Features:
         self._scale, self._baseline = ratings.scale, ratings.baseline
         self._predictor, self._thresholds = predictor, thresholds
         by_item = ratings.by_item
+        self._levels = np.unique(np.quantile(by_item.value[:: len(ratings) // 10_000 + 1], QUANTILES, method="nearest"))
         traits = self._traits(by_item.value, ratings.residuals_by_item.value)
         self._overall = [trait.mean() for trait in traits]
         self._of_item = np.stack([by_item.counts, *self._damped_means(by_item, traits)], axis=1)
@@ -52,4 +54,6 @@ class Features:
         prediction = signals.pop("prediction") if "prediction" in signals else predictor.estimate(profiles, wanted)
         guess = np.where(np.isnan(prediction), baseline, prediction)
         of_user, of_item = wanted.spread(self._of_profiles(profiles.rated)), self._of_item[wanted.index]
-        return np.column_stack([guess, prediction, baseline, guess - baseline, *signals.values(), of_user, of_item])
+        off_level = np.abs(guess[:, None] - self._levels).min(axis=1)  # no rating can be nearer than this
+        of_pair = guess, prediction, baseline, guess - baseline, off_level
+        return np.column_stack([*of_pair, *signals.values(), of_user, of_item])

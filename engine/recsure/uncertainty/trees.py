@@ -1,5 +1,8 @@
 """Small boosted trees, from features to a chance or to a positive mean."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -8,8 +11,18 @@ lazy from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBo
 from recsure._runtime.arrays import Array
 from recsure._runtime.machine import one_thread
 
+FEW = 20_000  # examples: from fewer, trees learn in smaller steps
 LEAST_OF_A_KIND = 10  # with fewer examples of some outcome, nothing but their mean is learned
-ROUNDS, RATE = 60, 0.12
+ROUNDS, RATE = 40, 0.22
+
+
+@contextmanager
+def importing_trees() -> Iterator[None]:
+    """scikit-learn takes a second to import, which can pass while kernels run."""
+    loader = Thread(target=lambda: HistGradientBoostingRegressor, daemon=True)
+    loader.start()
+    yield
+    loader.join()
 
 
 class Trees:
@@ -24,11 +37,11 @@ class Trees:
         self._varying[0] = True
         rarer = len(targets) * min(self._mean, 1 - self._mean) if targets.dtype == bool else len(targets) / 3
         options: dict[str, Any] = {
-            "max_leaf_nodes": int(np.clip(np.sqrt(rarer) / 7, 3, 24)),
+            "max_leaf_nodes": int(np.clip(np.sqrt(rarer) / 9, 3, 24)),
             "min_samples_leaf": 100,
-            "l2_regularization": 20,
+            "l2_regularization": 10,
             "max_iter": ROUNDS,
-            "learning_rate": RATE,
+            "learning_rate": RATE if len(targets) > FEW else RATE / 2,
             "max_bins": 63,
             "monotonic_cst": np.pad(np.array(trends, int), (0, features.shape[1] - len(trends)))[self._varying],
             "early_stopping": False,
