@@ -12,13 +12,14 @@ from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Sparse
 from recsure.uncertainty.examples import CALIBRATING, CO_RATINGS
-from recsure.uncertainty.trees import Trees
+from recsure.uncertainty.trees import Trees, with_odds_times
 
-PARTS = 5  # one is hidden at a time, and is a quarter of the rest
+PARTS = 10  # one is hidden at a time, so that the inner lists are nearly as good as the real ones
+ODDS = (PARTS - 1) / 4  # the odds of a hit grow with the hidden clicks: from a ninth of the known ones to a quarter
 DEPTH = 100  # of the lists that are learned from; every other item counts as just below them
 PLACES = np.array([*range(12), 14, 17, 20, 25, 32, 40, 50, 65, 80, 99])  # those that give examples
 UNLISTED = 4  # further examples per user: half of them are drawn by their popularity, and half evenly
-USERS = 12_000  # with fewer, several parts take their turn
+USERS = 16_000  # with fewer, several parts take their turn
 LEAST_HITS = 50
 
 
@@ -51,7 +52,8 @@ class HitChance:
             return {"p_hit": np.full(len(wanted.index), np.nan)}
         lists = self._source.rank(profiles, DEPTH)
         is_new = np.isnan(profiles.rated.lookup(wanted.rows(), wanted.index))
-        return {"p_hit": self._trees(_features(self._clicks, self._source, profiles, lists, wanted)) * is_new}
+        chances = self._trees(_features(self._clicks, self._source, profiles, lists, wanted))
+        return {"p_hit": with_odds_times(chances, ODDS) * is_new}
 
 
 def _features(clicks: Ratings, source: Source, profiles: Profiles, lists: Array, wanted: Sparse) -> Array:
@@ -73,7 +75,7 @@ def _examples(clicks: Ratings, unfitted: Callable[[], Source], seed: int) -> tup
     part = random.integers(PARTS, size=len(clicks), dtype=np.uint8)
     count = int(min(USERS, max(CO_RATINGS / clicks.co_ratings.mean(), 1000)))
     users = np.sort(random.permutation(len(clicks.users))[:count])
-    found: list[tuple[Array, Array]] = [(np.empty((0, 0)), np.empty(0, bool))] * (len(clicks) < PARTS * LEAST_HITS)
+    found: list[tuple[Array, Array]] = [(np.empty((0, 0)), np.empty(0, bool))] * (len(clicks) < 5 * LEAST_HITS)
     for hidden in range(0 if found else min(PARTS, max(count // len(users), 1))):
         work.progress(CALIBRATING)
         inner, train = unfitted(), replace(clicks, time=None).where(part != hidden)
