@@ -173,12 +173,13 @@ def test_the_chart_takes_the_best_figure_of_dislikes_that_there_is(columns, axis
     assert axis in found
 
 
-@given(st.lists(st.tuples(*[st.floats(0, 1, width=32)] * 2), min_size=1, max_size=12))
+@given(st.lists(st.tuples(*[st.floats(0, 1, width=32)] * 2), min_size=1, max_size=20))
 def test_every_dot_is_within_the_plot(places):
     points = [plots.Point(f"model {number}", x, y) for number, (x, y) in enumerate(places)]
-    dots = list(Page(plots.scatter(points, plots.Axis("x", True), plots.Axis("y"))).root.iter("circle"))
+    svg = Page(plots.scatter(points, plots.Axis("x", True), plots.Axis("y"))).root
+    dots, (_, _, width, height) = list(svg.iter("circle")), map(int, svg.get("viewbox").split())
     assert len(dots) == len(points)
-    assert all(0 <= float(dot.get("cx")) <= plots.WIDTH and 0 <= float(dot.get("cy")) <= plots.HEIGHT for dot in dots)
+    assert all(0 <= float(dot.get("cx")) <= width and 0 <= float(dot.get("cy")) <= height for dot in dots)
 
 
 @pytest.mark.parametrize("text", ODD)

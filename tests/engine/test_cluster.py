@@ -6,6 +6,7 @@ import signal
 import socket
 import time
 
+import dask.config
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -27,14 +28,16 @@ LOOPBACK = {
 
 @pytest.fixture(scope="module")
 def local():
-    with LocalCluster(n_workers=2, **LOOPBACK) as local:
+    # A LocalCluster gives up a worker for good if it happens to be down again 15 seconds after a loss.
+    patient = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with patient, LocalCluster(n_workers=2, **LOOPBACK) as local:
         yield local
 
 
 @pytest.fixture
 def cluster(local, monkeypatch):
     monkeypatch.setattr(profiles, "BLOCK_PROFILES", 20)
-    local.wait_for_workers(2)
+    local.wait_for_workers(2, timeout=60)
     cluster = recsure.Cluster(local.scheduler_address)
     yield cluster
     cluster.close()

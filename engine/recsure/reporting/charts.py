@@ -60,6 +60,7 @@ def _hits(document: Document) -> Iterator[Chart]:
         ]
         about = described(dislikes)
         caption = scope + "The best corner is the upper left."
+        caption += " Point at a dot for its name." * (len(points) > plots.CROWD)
         caption += " The lines through the dots are 95% intervals." * any(
             point.x_span or point.y_span for point in points
         )

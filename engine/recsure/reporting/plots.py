@@ -14,6 +14,7 @@ from recsure.reporting.text import clean, fit
 
 WIDTH, HEIGHT = 440, 330  # small enough for its text to stay legible on a phone
 LETTER_WIDTH, LINE_HEIGHT, LONGEST_NAME = 7.2, 15, 24
+CROWD, NAMED_IN_A_CROWD = 12, 3
 
 type Span = tuple[float, float]
 
@@ -42,11 +43,12 @@ def dashes(number: int) -> str:
 
 
 def scatter(points: Sequence[Point], x: Axis, y: Axis) -> str:
+    """The first points have the first choice of places for their names. In a crowd, only they are named."""
     chart = leather.Chart()
     _set_axis(chart, "x", x, [end for point in points for end in (point.x, *(point.x_span or ()))], margin=0.08)
     _set_axis(chart, "y", y, [end for point in points for end in (point.y, *(point.y_span or ()))], margin=0.08)
     chart.add_series(leather.Series(points, x=1, y=2), _NamedDots())
-    return _svg(chart)
+    return _svg(chart, HEIGHT + LINE_HEIGHT * min(len(points), CROWD))
 
 
 def lines(series: Sequence[Sequence[Span]], x: Axis, y: Axis, has_diagonal: bool = False) -> str:
@@ -139,7 +141,8 @@ class _NamedDots(leather.Dots):  # type: ignore[misc]
         group, points = Element("g"), [datum.row for datum in series.data()]
         dots = [_Box(*place(point.x, point.y), 12, 12) for point in points]
         taken = list(dots)
-        for point, dot in zip(points, dots, strict=True):
+        named = len(points) if len(points) <= CROWD else NAMED_IN_A_CROWD
+        for point, dot in zip(points[:named], dots, strict=False):
             draw("interval", *(place(end, point.y) for end in point.x_span or ()))
             draw("interval", *(place(point.x, end) for end in point.y_span or ()))
             name = _short(point.name)
