@@ -20,9 +20,9 @@ import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize, sigutils
 
-from recsure import __version__
 from recsure._runtime.drafts import draft_in
 from recsure._runtime.fingerprint import fingerprint
+from recsure.version import __version__
 
 KEPT_UNUSED = 14 * 24 * 3600  # seconds for which another version's folder outlives its last use
 _HASH = "[0-9a-f]" * 8
