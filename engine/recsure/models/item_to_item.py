@@ -20,6 +20,7 @@ from recsure.settings import Settings
 OF_OPINIONS, OF_COUNTS = (0, 0, 0.5, 0.8, 1), (0.5, 1)
 PRIOR_ITEMS, FEW_CO_RATINGS = 0.5, 35  # with this few, the best floor is about as high as a strong weight
 BLOCK_COST, LISTING_COST = 1e8, 100  # in weights added: between checkpoints, and per place on a shortlist
+LONG_SHORTLIST = 400
 TINY = 1e-30  # no score is 0, so every candidate can be listed
 
 
@@ -72,16 +73,15 @@ class ItemToItem[S: Settings](Model[S]):
         return wanted.spread(height) * self._floors[wanted.index]
 
     def rank(self, profiles: Profiles, n: int) -> Array:
-        """A discount only lowers a score, so a shortlist grows until nothing outside it can win."""
-        lists, rows, length = np.full((len(profiles), n), -1), np.arange(len(profiles)), self.shortlist * n
-        walks = profiles.rated.sums_of(self.weights.counts)
-        while len(rows) and n:
-            length, unsure = min(length, len(self._popular)), []
-            for block in cut_blocks(rows, walks[rows] + LISTING_COST * length, BLOCK_COST):
+        """The best of a shortlist. A discount only lowers a score, so for most profiles a shorter one will do."""
+        lists, rows = np.full((len(profiles), n), -1), np.arange(len(profiles))
+        walks, first = profiles.rated.sums_of(self.weights.counts), self.shortlist * n
+        for length in np.unique(np.minimum([first, max(first, LONG_SHORTLIST)], len(self._popular))).tolist():
+            is_sure = np.ones(len(profiles), bool)
+            for block in cut_blocks(rows, walks[rows] + LISTING_COST * length, BLOCK_COST) if len(rows) else ():
                 work.checkpoint()
-                lists[block], is_sure = self._best_of_shortlist(profiles.take(block), n, length)
-                unsure.append(block[~is_sure & (length < len(self._popular))])
-            rows, length = np.concatenate(unsure), 4 * length
+                lists[block], is_sure[block] = self._best_of_shortlist(profiles.take(block), n, length)
+            rows = np.flatnonzero(~is_sure)
         return lists
 
     def _best_of_shortlist(self, profiles: Profiles, n: int, length: int) -> tuple[Array, Array]:
