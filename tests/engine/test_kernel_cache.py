@@ -46,7 +46,7 @@ def total(pair):
     return scaled(pair.low) + parts.OFFSET
 
 def run(low=10):
-    return total(parts.Pair(low, 7)), "loaded" if total.stats.cache_hits else "compiled"
+    return total(parts.Pair(low, 7)), "loaded" if total.made.stats.cache_hits else "compiled"
 """
 
 
@@ -157,6 +157,6 @@ def test_concurrent_first_runs_each_store_the_right_code(run, root, tmp_path):
     assert [each.communicate()[0].strip() for each in runs] == [b"20", b"6", b"20"]
     assert len(list(root.glob("*/*"))) == 2
     later = start(
-        tmp_path, f"import numpy, kernels as k; print(*k.run(), *k.run({lows[1]}), k.total.stats.cache_misses)"
+        tmp_path, f"import numpy, kernels as k; print(*k.run(), *k.run({lows[1]}), k.total.made.stats.cache_misses)"
     )
     assert later.communicate()[0].strip() == b"20 loaded 6 loaded Counter()"

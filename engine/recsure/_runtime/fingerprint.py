@@ -16,6 +16,8 @@ from numba import types
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 
+from recsure._runtime.jit import Deferred
+
 LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}  # their versions stand for their contents
 _LOAD_GLOBAL, _EXTENDED_ARG = dis.opmap["LOAD_GLOBAL"], dis.opmap["EXTENDED_ARG"]
 
@@ -44,6 +46,8 @@ def _describe(value: Any, names: tuple[str, ...], seen: list[Any]) -> Any:
             return sorted(map(repr, each(*value)))
         case dict():
             return each(*value.items())
+        case Deferred():
+            return _describe(value.made, names, seen)
         case Dispatcher():
             return each(value.py_func, value.targetoptions, value.locals)
         case _Intrinsic():

@@ -1,43 +1,63 @@
-"""How kernels are compiled: serial, free of the GIL, and cached on disk.
+"""How kernels are declared: serial, free of the GIL, and cached on disk. Numba is imported when the first one runs.
 
 A kernel is handed all its arrays and allocates none, which spares reference counting and compiles much faster.
 Threads come from `work`. Numba's own `parallel=True` aborts the process when two threads call it on a slim server.
+
+Python can call a step too. One that loops with `each` and branches with `either` then runs as NumPy code, and gives
+the same bits, so that a small job needs no kernel.
 """
 
 from collections.abc import Callable
+from threading import Lock
 from typing import Any, cast
 
-import numba
-from numba.core import event
+import numpy as np
 
-from recsure._runtime import work
-from recsure._runtime.kernel_cache import KernelCache
+lazy from recsure._runtime import compiler
 
-COMPILING = "Compiling for this machine (first use only)"
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+class Deferred:
+    """Stands for what Numba makes of a function, until that is needed. Python runs `plain` instead, if there is one."""
+
+    def __init__(self, make: Callable[[], Any], plain: Callable[..., Any] | None = None) -> None:
+        self._make, self._plain, self._lock = make, plain, Lock()
+        self._made: Any = None
+
+    @property
+    def made(self) -> Any:
+        with self._lock:
+            self._made = self._made or self._make()
+        return self._made
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba asks for this when it meets the function inside a kernel."""
+        return compiler.type_of(self.made)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return (self._plain or self._made or self.made)(*arguments)
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls."""
-    compiled = numba.njit(**_OPTIONS)(function)
-    compiled._cache = KernelCache(compiled)
-    return cast(Function, compiled)
+    return cast(Function, Deferred(lambda: compiler.kernel(function)))
 
 
 def step[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Compile a function into the kernels that call it."""
+    return cast(Function, Deferred(lambda: compiler.step(function), function))
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Tells the job why it waits. Numba sends this event only when its cache has no answer."""
-
-    def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"].py_func.__module__.startswith("recsure."):
-            work.current().on_progress(COMPILING, None)
-
-    def on_end(self, compilation: Any) -> None:
-        """The work that follows reports its own progress."""
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """As Numba's decorator of this name."""
+    return Deferred(lambda: compiler.intrinsic(definition))
 
 
-event.register("numba:compile", _Announcer())
+def is_loaded(function: Any) -> bool:
+    """Whether this kernel has run in this process, so that it costs nothing to start."""
+    return bool(function._made and function._made.signatures)
+
+
+# In a kernel, `range(count)` and `a if condition else b`. In Python, one slice for all places and `np.where`.
+each = Deferred(lambda: range, lambda count: [slice(count)] if count else [])
+either = Deferred(lambda: compiler.step(lambda condition, a, b: a if condition else b), np.where)

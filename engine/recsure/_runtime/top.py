@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recsure._runtime.arrays import Array
-from recsure._runtime.jit import kernel, step
+from recsure._runtime.jit import is_loaded, kernel, step
 
 GRAIN = 1e9  # values that agree to nine decimals are ties
 MOST_COUNTED = 640  # entries that are sorted by counting; more go into a heap
@@ -148,10 +148,22 @@ def _select_rows(starts: Array, keys: tuple[Array, ...], ids: Array, room: Room,
             lists[row, rank] = a + room.best[rank]
 
 
+def best_of(keys: tuple[Array, ...], ids: Array, floor: float, k: int) -> Array:
+    """What `select` finds, in NumPy."""
+    first, open_ = keys[0], np.flatnonzero(keys[0] > floor)
+    if len(open_) > k:
+        open_ = open_[first[open_] >= np.partition(first[open_], -k)[-k] - 2 / GRAIN]
+    return open_[np.lexsort((ids[open_], *(-np.rint(key[open_] * GRAIN) for key in reversed(keys))))[:k]]
+
+
 def top_rows(starts: Array, ids: Array, n: int, first: Array, *tie_breakers: Array) -> Array:
     """For each run of entries, the positions of the best n, padded with −1. A first key of −∞ bars an entry."""
     keys = (first, *tie_breakers, first, first)[:3]
     lists = np.full((len(starts) - 1, n), -1, np.int64)
+    if len(lists) == 1 and not is_loaded(_select_rows):
+        best = best_of(keys, ids, -np.inf, n)
+        lists[0, : len(best)] = best
+        return lists
     ids = np.require(ids, requirements="W")  # to Numba, read-only is another type, to be compiled again
     _select_rows(starts, keys, ids, room_for(np.diff(starts).max(initial=0)), lists)
     return lists

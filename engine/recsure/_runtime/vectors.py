@@ -6,12 +6,12 @@ the length from a type instead, and hand LLVM vectors. Rows are contiguous.
 
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+lazy from llvmlite import ir
+lazy from numba import types
+lazy from numba.core import cgutils
 
 from recsure._runtime.arrays import Array
+from recsure._runtime.jit import intrinsic
 
 LANES = 8  # rows of factors are padded with zeros to a multiple of this
 Width = tuple[bool, ...]  # one member per LANES values: a tuple's length is part of its type
@@ -37,7 +37,7 @@ def _splat(builder: Any, value: Any, length: int) -> Any:
     return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), length)(None))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def dot(typing: Any, a: Any, b: Any, width: Any) -> Any:
     """a · b, for rows of float32."""
 
@@ -53,7 +53,7 @@ def dot(typing: Any, a: Any, b: Any, width: Any) -> Any:
     return types.float32(a, b, width), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def blend(typing: Any, keep: Any, target: Any, factor: Any, source: Any, width: Any) -> Any:
     """target = keep · target + factor · source, for rows of float32."""
 
@@ -69,7 +69,7 @@ def blend(typing: Any, keep: Any, target: Any, factor: Any, source: Any, width: 
     return types.void(types.float32, target, types.float32, source, width), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def add_gram(typing: Any, gram: Any, rows: Any, count: Any, top: Any, left: Any, width: Any) -> Any:
     """gram += Σ row · rowᵀ over the first `count` rows, in the square of LANES × LANES that starts at (top, left).
 
@@ -102,7 +102,7 @@ def add_gram(typing: Any, gram: Any, rows: Any, count: Any, top: Any, left: Any,
     return types.void(gram, rows, types.int64, types.int64, types.int64, width), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def add_moments(typing: Any, rows: Any, row: Any, weight: Any, value: Any) -> Any:
     """rows[row] += (1, weight, weight · value, weight · value²), for rows of four float64."""
 
@@ -121,7 +121,7 @@ def add_moments(typing: Any, rows: Any, row: Any, weight: Any, value: Any) -> An
     return types.void(rows, types.int64, types.float64, types.float64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def add_four(typing: Any, rows: Any, row: Any, terms: Any) -> Any:
     """rows[row] += terms, for rows of four float64."""
 
@@ -135,7 +135,7 @@ def add_four(typing: Any, rows: Any, row: Any, terms: Any) -> Any:
     return types.void(rows, types.int64, types.UniTuple(types.float64, 4)), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def add_products(typing: Any, rows: Any, row: Any, a: Any, b: Any) -> Any:
     """rows[row] += (1, x, y, x², y², xy, 0, 0), for rows of eight float64, where (x, y) is (a, b) less the last two."""
 
@@ -153,7 +153,7 @@ def add_products(typing: Any, rows: Any, row: Any, a: Any, b: Any) -> Any:
     return types.void(rows, types.int64, types.float64, types.float64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def prefetch(typing: Any, row: Any, width: Any) -> Any:
     """Start to bring a row of float32 into the cache."""
 

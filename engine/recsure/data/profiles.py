@@ -1,11 +1,13 @@
 """A block of profiles: what every query and every evaluation asks about."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from recsure._runtime.arrays import Array
+from recsure._runtime.jit import is_loaded
 from recsure.data.sparse import Sparse
 
 BLOCK_CO_RATINGS = 24_000_000  # some tens of milliseconds of neighbour search
@@ -20,9 +22,14 @@ class Profiles:
     rated: Sparse
     candidates: Array  # which items have a training rating, and so may be recommended
     memo: dict[Any, Any] = field(default_factory=dict, repr=False)  # lets models share a neighbour search
+    is_small_job: bool = False  # so few are asked about, with all other blocks, that it would not pay to load a kernel
 
     def __len__(self) -> int:
         return len(self.users)
+
+    def can_do_without(self, kernel: Callable[..., Any]) -> bool:
+        """Whether NumPy would answer sooner than this kernel."""
+        return (self.is_small_job or len(self) == 1) and not is_loaded(kernel)
 
     def take(self, rows: Array) -> Profiles:
         return Profiles(self.users[rows], self.rated.take(rows), self.candidates)

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+lazy from scipy.sparse import csr_array, get_index_dtype
 
 from recsure._runtime.arrays import Array, offsets, ratio, spans
-from recsure._runtime.jit import kernel
+
+SUMMED_AT_ONCE = 2**17  # entries
 
 
 class Arrays(NamedTuple):
@@ -99,9 +102,18 @@ class Sparse:
 
     def sums_of(self, per_column: Array) -> Array:
         """For each row, the sum of `per_column` at its indices."""
-        totals = np.empty(len(self))
-        _sum_columns(self.arrays, np.array(per_column, np.float64), totals)
+        cuts = np.unique([*np.searchsorted(self.starts, range(0, len(self.index), SUMMED_AT_ONCE)), len(self)])
+        totals, ones = np.zeros(len(self)), np.ones(np.diff(self.starts[cuts]).max(initial=0))
+        per_column = np.asarray(per_column, np.float64)
+        for first, end in pairwise(cuts):
+            starts = self.starts[first : end + 1]
+            index = self.index[starts[0] : starts[-1]]
+            totals[first:end] = matrix(starts - starts[0], index, ones[: len(index)], len(per_column)) @ per_column
         return totals
+
+    def span(self, row: int) -> slice:
+        """Where one row's entries are."""
+        return slice(self.starts[row], self.starts[row + 1])
 
     def take(self, rows: Array) -> Self:
         counts = self.counts[rows]
@@ -125,9 +137,9 @@ class Sparse:
         return replace(self, index=self.index[order], value=self.value[order])
 
     def transposed(self) -> Self:
-        columns = np.zeros(self.width + 2, np.int64), np.empty_like(self.index), np.empty_like(self.value)
-        _transpose(self.arrays, columns)
-        return type(self)(columns[0][:-1], *columns[1:], len(self))
+        columns = matrix(*self.arrays, self.width).tocsc()
+        index = columns.indices.astype(np.int32, copy=False).view(np.uint32)
+        return type(self)(columns.indptr.astype(np.int64), index, columns.data, len(self))
 
     def lookup(self, row: Array, index: Array) -> Array:
         """The value at each (row, index), or NaN. Meant for a block of rows."""
@@ -139,24 +151,8 @@ class Sparse:
         )
 
 
-@kernel
-def _sum_columns(rows: Arrays, per_column: Array, totals: Array) -> None:
-    for row in range(len(totals)):
-        total = 0.0
-        for column in rows.index[rows.starts[row] : rows.starts[row + 1]]:
-            total += per_column[column]
-        totals[row] = total
-
-
-@kernel
-def _transpose(rows: Arrays, columns: tuple[Array, Array, Array]) -> None:
-    """A counting sort. Each column's cursor runs from its start to the next one's, which it then stands for."""
-    (starts, index, value), (cursor, row_out, value_out) = rows, columns
-    for column in index:
-        cursor[column + 2] += 1
-    for column in range(2, len(cursor)):
-        cursor[column] += cursor[column - 1]
-    for row in range(len(starts) - 1):
-        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            place = np.uint64(cursor[index[entry] + 1])
-            row_out[place], value_out[place], cursor[index[entry] + 1] = row, value[entry], place + np.uint64(1)
+def matrix(starts: Array, index: Array, value: Array, width: int) -> Any:
+    """SciPy's view of sparse rows. Its constructor would copy whatever is a slice of a longer array."""
+    rows, kind = csr_array((len(starts) - 1, width)), get_index_dtype(maxval=len(index))
+    rows.indptr, rows.indices, rows.data = starts.astype(kind), index.view(np.int32).astype(kind, copy=False), value
+    return rows

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsure._runtime.arrays import Array
-from recsure._runtime.jit import step
+from recsure._runtime.jit import each, either, step
 from recsure.data.scale import Scale
 from recsure.models.knn.settings import SIMILARITIES
 
@@ -32,6 +32,12 @@ def origin_of(kind: int, scale: Scale) -> float:
 
 
 @step
+def is_centred(formula: Formula) -> bool:
+    """Whether the formula is the same from any origin."""
+    return formula.kind in (PEARSON, BLEND)
+
+
+@step
 def reads(formula: Formula, row: int) -> bool:
     """Whether the formula needs this row of the sums."""
     return row == 0 or (formula.kind != JACCARD and (formula.kind != COSINE or row < 3 or row == 5))
@@ -47,21 +53,21 @@ def similarities(formula: Formula, sums: Array, own_size: float, sizes: Array, o
     kind, area = formula.kind, formula.span * formula.span
     if kind <= SPEARMAN or kind == BLEND:
         centred = 0.0 if kind == CONSTRAINED else 1.0
-        for j in range(len(out)):
+        for j in each(len(out)):
             spread_x, spread_y = n[j] * xx[j] - centred * x[j] * x[j], n[j] * yy[j] - centred * y[j] * y[j]
             correlation = (n[j] * xy[j] - centred * x[j] * y[j]) / np.sqrt(spread_x * spread_y)
             noise = formula.flat * area * n[j] * n[j]
-            out[j] = correlation if (spread_x > noise) & (spread_y > noise) else 0.0
+            out[j] = either((spread_x > noise) & (spread_y > noise), correlation, 0.0)
     elif kind == COSINE:
-        for j in range(len(out)):
+        for j in each(len(out)):
             out[j] = xy[j] / (own_size * sizes[j])
     else:
-        for j in range(len(out)):
+        for j in each(len(out)):
             msd = 1.0 if kind == JACCARD else 1 - (xx[j] - 2 * xy[j] + yy[j]) / (n[j] * area)
             out[j] = msd if kind == MSD else msd * n[j] / (own_size + sizes[j] - n[j])
-    for j in range(len(out)):
+    for j in each(len(out)):
         out[j] = out[j] * (n[j] / (n[j] + formula.shrink))
-    for j in range(len(out) if kind == BLEND else 0):
+    for j in each(len(out) if kind == BLEND else 0):
         out[j] = n[j] / (own_size * sizes[j]) * (AGREEMENT_FLOOR + out[j])
-    for j in range(len(out)):
-        out[j] = out[j] if n[j] >= formula.min_overlap else 0.0
+    for j in each(len(out)):
+        out[j] = either(n[j] >= formula.min_overlap, out[j], 0.0)

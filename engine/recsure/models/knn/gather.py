@@ -5,10 +5,19 @@ Both add the raters in order of user number, so both give the same bits.
 
 import numpy as np
 
-from recsure._runtime.arrays import Array
+from recsure._runtime.arrays import Array, tally
 from recsure._runtime.jit import kernel, step
 from recsure._runtime.vectors import add_moments
-from recsure.data.sparse import Arrays
+from recsure.data.sparse import Arrays, Sparse
+
+
+def evidence_for_pairs(neighbours: Sparse, wanted: Sparse, by_item: Sparse) -> Array:
+    """A row of four sums for each entry of `wanted`."""
+    sums = np.zeros((len(wanted.index), 4))
+    is_near, weight = tally("near", 1, neighbours.width, np.uint8)[0], tally("by", 1, neighbours.width, float)[0]
+    room = is_near, weight, np.empty(neighbours.counts.max(initial=0) + 1, np.uint64)
+    gather_pairs(neighbours.arrays, wanted.starts, wanted.index, by_item.arrays, room, sums)
+    return sums
 
 
 @kernel

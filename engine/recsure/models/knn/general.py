@@ -6,7 +6,7 @@ from recsure._runtime.arrays import Array
 from recsure._runtime.jit import step
 from recsure._runtime.vectors import add_products
 from recsure.data.sparse import Arrays
-from recsure.models.knn.formulas import BLEND, PEARSON, Formula
+from recsure.models.knn.formulas import Formula, is_centred
 
 
 @step
@@ -21,7 +21,7 @@ def general_sums(
     exactly.
     """
     (starts, users, ratings), (row_of, rows) = raters, room
-    meets_most, from_first, count = co_ratings > len(row_of), formula.kind in (PEARSON, BLEND), 0
+    meets_most, from_first, count = co_ratings > len(row_of), is_centred(formula), 0
     origin = 0.0 if from_first else formula.origin
     for j in range(len(items)):
         own = values[j] - origin

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recsure._runtime.arrays import Array
+from recsure._runtime.jit import step
 from recsure.data.ratings import Ratings
 from recsure.models.liking import chance_of_liking, has_opinions, popularity
 
@@ -29,6 +30,7 @@ def likely_for(ratings: Ratings, half_support: float) -> Likely:
     return Likely(PRIOR * half_support * fame, (fame + NICHE) ** -0.5, by_fame, appeals)
 
 
+@step
 def exposure(support: Any, prior: Any, lift: Any) -> Any:
     """For numbers or arrays."""
     return (support + prior) * lift

@@ -8,11 +8,12 @@ from bisect import bisect
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from recsure._runtime.arrays import Array
-from recsure._runtime.jit import kernel, step
+from recsure._runtime.jit import each, step
 from recsure.data.scale import Scale
-from recsure.data.sparse import Arrays, Sparse
+from recsure.data.sparse import Sparse
 from recsure.models.knn.formulas import COSINE, Formula, reads
 
 MOST_STEPS = 20
@@ -31,7 +32,21 @@ class Packed(NamedTuple):
 
     def levels(self, rows: Sparse) -> Sparse:
         """Each rating replaced by its level, from 0."""
-        return rows.valued(np.rint((rows.value - self.low) / self.unit))
+        return rows.valued(level_of(rows.value, self))
+
+    def has_levels_of(self, rows: Sparse) -> Array:
+        """For each row, whether all its values lie on the levels. A guest's need not."""
+        return rows.sums(np.abs((rows.value - self.low) / self.unit - level_of(rows.value, self)) >= ON_LEVEL) == 0
+
+
+@step
+def level_of(value: Any, packed: Packed) -> Any:
+    return np.rint((value - packed.low) / packed.unit)
+
+
+def six_terms(x: Array, y: Array) -> tuple[Array, ...]:
+    """What one co-rating adds to the six sums."""
+    return np.ones_like(x), x, y, x * x, y * y, x * y
 
 
 def pack(by_item: Sparse, scale: Scale) -> Packed | None:
@@ -49,52 +64,32 @@ def pack(by_item: Sparse, scale: Scale) -> Packed | None:
     bits = np.array(widths(batch), np.uint64)
     shifts = np.cumsum(bits) - bits
     x, y = np.indices((steps + 1, steps + 1), np.uint64)
-    addends: Any = sum(term << shift for term, shift in zip((x**0, x, y, x * x, y * y, x * y), shifts, strict=True))
-    starts, users = np.zeros(len(by_item) * (steps + 1) + 1, np.uint64), np.empty_like(by_item.index)
-    packed = Packed(starts, users, addends, shifts, 2**bits - 1, batch, scale.low, unit)
-    _group(by_item.arrays, packed, np.empty(by_item.counts.max(initial=0), np.uint8))
-    return packed
+    addends: Any = sum(term << shift for term, shift in zip(six_terms(x, y), shifts, strict=True))
+    return Packed(*_groups(by_item, scale.low, unit, steps + 1), addends, shifts, 2**bits - 1, batch, scale.low, unit)
 
 
-@kernel
-def _group(by_item: Arrays, packed: Packed, level: Array) -> None:
-    """Fill in the groups, by a counting sort of each item's raters."""
-    levels = len(packed.addends)
-    for item in range(len(by_item.starts) - 1):
-        first, end = by_item.starts[item], by_item.starts[item + 1]
-        users, values, cursor = by_item.index[first:end], by_item.value[first:end], packed.starts[item * levels + 1 :]
-        for j in range(len(users)):
-            level[j] = (values[j] - packed.low) / packed.unit + 0.5
-        for each in range(levels):
-            cursor[each] = first
-            for j in range(len(users)):
-                first += level[j] == each
-        for j in range(len(users)):
-            packed.users[cursor[level[j]]] = users[j]
-            cursor[level[j]] += 1
+def _groups(by_item: Sparse, low: float, unit: float, levels: int) -> tuple[Array, Array]:
+    """Where each (item, level) group starts, and the users in all groups."""
+    level = np.subtract(by_item.value, low - unit / 2, out=np.empty(len(by_item.index)))
+    level = np.divide(level, unit, out=np.empty(len(level), np.uint8), casting="unsafe")
+    group = by_item.spread(np.arange(len(by_item), dtype=np.int32) * levels)
+    group += level
+    groups = csr_array((level, (group, by_item.index.view(np.int32))), (len(by_item) * levels, by_item.width))
+    return groups.indptr.astype(np.uint64), groups.indices.astype(np.int32, copy=False).view(np.uint32)
+
+
+def pays_to_pack(rated: Sparse, co_ratings: Array, packed: Packed, users: int) -> Array:
+    """For each profile, whether it has enough co-ratings to pay for unpacking every user's word."""
+    return 4 * co_ratings >= users * (rated.counts // packed.batch + 1)
 
 
 @step
-def is_on_levels(values: Array, packed: Packed) -> bool:
-    for value in values:
-        level = (value - packed.low) / packed.unit
-        if not -ON_LEVEL < level - np.rint(level) < ON_LEVEL:
-            return False
-    return True
-
-
-@step
-def packed_sums(
-    items: Array, values: Array, co_ratings: float, packed: Packed, formula: Formula, words: Array, sums: Array
-) -> int:
-    """Fill a column of `sums` for every user, or for none; return how many. `words` is zeroed, and is left so."""
-    pays_for_unpacking = 4 * co_ratings >= len(words) * (len(values) // packed.batch + 1)
-    if not (pays_for_unpacking and is_on_levels(values, packed)):
-        return 0
+def packed_sums(items: Array, values: Array, packed: Packed, formula: Formula, words: Array, sums: Array) -> None:
+    """Fill a column of `sums` for every user. `words` is zeroed, and is left so."""
     levels, starts, users = len(packed.addends), packed.starts, packed.users
     for first in range(0, len(items), packed.batch):
         for own in range(first, first + packed.batch if first + packed.batch < len(items) else len(items)):
-            addends = packed.addends[np.int64(np.rint((values[own] - packed.low) / packed.unit))]
+            addends = packed.addends[np.int64(level_of(values[own], packed))]
             for level in range(levels):
                 group, addend = items[own] * levels + level, addends[level]
                 for entry in range(starts[group], starts[group + 1]):
@@ -105,12 +100,17 @@ def packed_sums(
                 row[user] = np.int32(words[user] >> shift & mask) + (row[user] if first else 0.0)
         for user in range(len(words)):
             words[user] = 0
+    move_origin(len(words), packed, formula, sums)
+
+
+@step
+def move_origin(count: int, packed: Packed, formula: Formula, sums: Array) -> None:
+    """From sums of levels to sums around the formula's origin."""
     origin = (formula.origin - packed.low) / packed.unit
     n, x, y, xx, yy, xy = sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]
     origin = np.rint(origin * 2) / 2 if -1e-9 < origin - np.rint(origin * 2) / 2 < 1e-9 else origin
-    for j in range(len(words) if origin else 0):  # Σx and Σy stay as they are: only Pearson reads them
+    for j in each(count if origin else 0):  # Σx and Σy stay as they are: only Pearson reads them
         xy[j] += origin * (origin * n[j] - x[j] - y[j])
-    for j in range(len(words) if origin and formula.kind != COSINE else 0):
+    for j in each(count if origin and formula.kind != COSINE else 0):
         xx[j] += origin * (origin * n[j] - 2 * x[j])
         yy[j] += origin * (origin * n[j] - 2 * y[j])
-    return len(words)

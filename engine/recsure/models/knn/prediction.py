@@ -1,17 +1,20 @@
 """User kNN fitted to ratings: profiles → neighbours → evidence → predictions and their reliability."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from recsure._runtime.arrays import Array, tally
+from recsure._runtime.arrays import Array
+from recsure._runtime.jit import step
 from recsure._runtime.work import map_blocks
 from recsure.data.baseline import Baseline
 from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Sparse
-from recsure.models.knn.gather import gather_pairs
+from recsure.models.knn import plain
+from recsure.models.knn.gather import evidence_for_pairs, gather_pairs
 from recsure.models.knn.likely import likely_for
 from recsure.models.knn.search import Neighbours, Similarity, search_for
 from recsure.models.knn.settings import KnnSettings
@@ -25,6 +28,7 @@ HALF_SUPPORT = {"blend": 0.15, "pearson": 0.2, "constrained": 1.0, "msd": 3.0}
 USUAL_HALF_SUPPORT = 0.3
 
 
+@step
 def predicted(centre: Any, pull: Any, support: Any, damping: float, low: float, high: float) -> Any:
     """For numbers or arrays. The pull is Σ sim·d."""
     return np.minimum(np.maximum(centre + pull / (support + damping), low), high)
@@ -63,22 +67,22 @@ class KnnPredictor:
             entries = np.sort(rows.starts[users] + random.integers(rows.counts[users]))
         users = np.searchsorted(rows.starts, entries, "right") - 1
         blocks = self.ratings.pair_blocks(users, rows.index[entries])
-        return measure.fitted(list(map_blocks(KnnPredictor._evidence_for, self, blocks)))
+        is_small = self._search.is_small_job(self.ratings.co_ratings[np.unique(users)])
+        return measure.fitted(list(map_blocks(KnnPredictor._evidence_for, self, [(*b, is_small) for b in blocks])))
 
     def neighbours(self, profiles: Profiles) -> Neighbours:
         return self._search.neighbours(profiles, self.settings.k)
 
-    def _evidence_for(self, block: tuple[Array, Sparse]) -> Evidence:
-        return self.evidence(self.ratings.profiles(block[0]), block[1])
+    def _evidence_for(self, block: tuple[Array, Sparse, bool]) -> Evidence:
+        users, wanted, is_small = block
+        return self.evidence(replace(self.ratings.profiles(users), is_small_job=is_small), wanted)
 
     def evidence(self, profiles: Profiles, wanted: Sparse) -> Evidence:
         """The evidence for the items in each profile's row of `wanted`."""
         nearest = self.neighbours(profiles).nearest
         if (self, wanted) not in profiles.memo:
-            sums = profiles.memo[self, wanted] = np.zeros((len(wanted.index), 4))
-            is_near, weight = tally("near", 1, nearest.width, np.uint8)[0], tally("by", 1, nearest.width, float)[0]
-            room = is_near, weight, np.empty(nearest.counts.max(initial=0) + 1, np.uint64)
-            gather_pairs(nearest.arrays, wanted.starts, wanted.index, self._deviations.arrays, room, sums)
+            gather = plain.evidence_for_pairs if profiles.can_do_without(gather_pairs) else evidence_for_pairs
+            profiles.memo[self, wanted] = gather(nearest, wanted, self._deviations)
         return self.evidence_of(profiles, nearest, wanted.starts, wanted.index, profiles.memo[self, wanted])
 
     def evidence_of_items(self, profile: Profiles, items: Array) -> Evidence:

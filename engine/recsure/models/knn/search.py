@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsure._runtime.arrays import Array, tally
+from recsure._runtime.arrays import Array, offsets, tally
 from recsure._runtime.jit import kernel
 from recsure._runtime.machine import require_memory
 from recsure._runtime.top import GRAIN, Room, room_for, select
@@ -13,15 +13,18 @@ from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
 from recsure.data.scale import Scale
 from recsure.data.sparse import Arrays, Sparse
+from recsure.models.knn import plain
 from recsure.models.knn.crossed import crossed_sums, tables_for
 from recsure.models.knn.formulas import BLEND, COSINE, SPEARMAN, Formula, origin_of, similarities
 from recsure.models.knn.general import general_sums
-from recsure.models.knn.offset import NOISE, Offsets, offset_sums
-from recsure.models.knn.packed import MOST_STEPS, Packed, pack, packed_sums
+from recsure.models.knn.offset import NOISE, Offsets, offset_sums, pays_to_offset
+from recsure.models.knn.packed import MOST_STEPS, Packed, pack, packed_sums, pays_to_pack
 from recsure.models.knn.ranked import places, ranked_sums
 from recsure.models.knn.settings import SIMILARITIES, KnnSettings
 
 EXACT = 1e-24  # the rounding noise of a squared spread, where equal values cancel exactly
+SMALL_JOB = 250_000_000  # co-ratings on levels: about a second in SciPy
+SLOWER = 20  # any other co-rating, or a user's similarity, costs NumPy this many of those
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +73,7 @@ class Search:
         self._baseline = ratings.baseline if similarity.on_residuals else None
         if self._baseline:
             self._raters = ratings.residuals_by_item
+        self._item_levels = None
         if self._baseline and self._packed:
             self._item_levels = (self._baseline.of_item - scale.low) / self._packed.unit
         if kind == SPEARMAN:
@@ -79,6 +83,7 @@ class Search:
         numbers = origin_of(kind, scale), unit, scale.range / unit, similarity.shrink, similarity.min_overlap
         self._formula = Formula(kind, *map(float, (*numbers, flat)))
         self._sizes = self._sizes_of(self._rows)
+        self._rater_counts = self._raters.counts.astype(np.float64)
         self._everyone = np.arange(len(self._rows), dtype=np.uint32)
         self._of_all: Neighbours | None = None
 
@@ -87,9 +92,15 @@ class Search:
             return np.sqrt(rows.counts) if self._formula.kind == BLEND else rows.counts.astype(np.float64)
         return np.sqrt(rows.sums((rows.value - self._formula.origin) ** 2)) / self._formula.unit
 
+    def is_small_job(self, co_ratings: Array) -> bool:
+        """Whether NumPy can search for profiles with these co-ratings in a fraction of the time of compiling."""
+        of_users = SLOWER * np.minimum(co_ratings, len(self._everyone))
+        return bool(np.sum(co_ratings + of_users if self._packed else SLOWER * co_ratings) <= SMALL_JOB)
+
     def neighbours(self, profiles: Profiles, k: int) -> Neighbours:
         if self not in profiles.memo or profiles.memo[self].k < k:
-            profiles.memo[self] = self._find(profiles.users, profiles.rated, k)
+            is_plain = profiles.can_do_without(_search) and self._formula.kind != SPEARMAN
+            profiles.memo[self] = (self._find_plainly if is_plain else self._find)(profiles.users, profiles.rated, k)
         return profiles.memo[self].first(k)
 
     def neighbours_of_all(self, k: int) -> Neighbours:
@@ -105,10 +116,35 @@ class Search:
     def _find_rows(self, block: tuple[Array, int]) -> Neighbours:
         return self._find(block[0], self._rows.take(block[0]), block[1])
 
-    def _find(self, own_users: Array, rated: Sparse, k: int) -> Neighbours:
-        stars, rated = rated.value, self._baseline.residuals(rated) if self._baseline else rated
-        users = len(self._everyone)
-        co_ratings = rated.sums_of(self._raters.counts)
+    def _plan(self, given: Sparse) -> tuple[Sparse, Array, Array]:
+        """The values to compare; and for each profile its co-ratings, and whether to add them up level by level."""
+        rated = self._baseline.residuals(given) if self._baseline else given
+        co_ratings, users = rated.sums_of(self._rater_counts), len(self._everyone)
+        if not self._packed or self._formula.kind == SPEARMAN:
+            return rated, co_ratings, np.zeros(len(rated), bool)
+        if self._baseline:
+            pays = pays_to_offset(rated, co_ratings, users)
+        else:
+            pays = pays_to_pack(rated, co_ratings, self._packed, users)
+        return rated, co_ratings, pays & self._packed.has_levels_of(given)
+
+    def _find_plainly(self, own_users: Array, given: Sparse, k: int) -> Neighbours:
+        (rated, co_ratings, by_level), formula, found = self._plan(given), self._formula, []
+        ones, of_everyone = np.ones(int(co_ratings.max())), np.empty((6, len(self._everyone)))
+        for row, own_size in enumerate(self._sizes_of(rated)):
+            own = rated.span(row)
+            if self._packed and by_level[row]:
+                users, sums = self._everyone, of_everyone
+                plain.level_sums(given.index[own], given.value[own], self._packed, self._item_levels, formula, ones, sums)
+            else:
+                users, sums = plain.any_sums(rated.index[own], rated.value[own], self._raters, formula)
+            found.append(plain.nearest(users, sums, own_users[row], own_size, self._sizes.take(users), formula, k))
+        index, similarity, overlap = map(np.concatenate, zip(*found, strict=True))
+        starts = offsets(np.array([len(each[0]) for each in found]))
+        return Neighbours(Sparse(starts, index, similarity, len(self._everyone)), overlap, k)
+
+    def _find(self, own_users: Array, given: Sparse, k: int) -> Neighbours:
+        (rated, co_ratings, by_level), users = self._plan(given), len(self._everyone)
         size = int(np.minimum(co_ratings, min(k, users)).sum())
         found = np.zeros(len(rated) + 1, np.int64), np.empty(size, np.uint32), np.empty(size), np.empty(size, np.int64)
         packed = offset = crossed = general = ranked = None
@@ -119,12 +155,13 @@ class Search:
                 crossed = self._packed, tables
         else:
             general = tally("rows of users", 1, users, np.uint32)[0], tally("sums", users, 8, np.float64)
-            if self._packed and self._baseline:
-                offset = Offsets(self._packed, self._item_levels, tally("fours", users, 4, np.float64).ravel()), stars
+            if self._packed and self._item_levels is not None:
+                fours = tally("fours", users, 4, np.float64).ravel()
+                offset = Offsets(self._packed, self._item_levels, fours), given.value
             elif self._packed:
                 packed = self._packed, tally("words", 1, users, np.uint64)[0]
         _search(
-            rated.arrays, own_users, self._sizes_of(rated), co_ratings,
+            rated.arrays, own_users, self._sizes_of(rated), co_ratings, by_level,
             self._raters.arrays, self._sizes, self._everyone, self._formula, k,
             packed, offset, crossed, general, ranked,
             tally("columns", 8, users + 1, np.float64), np.empty(users + 1, np.uint32), room_for(users), found,
@@ -136,7 +173,7 @@ class Search:
 
 @kernel
 def _search(
-    rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array,
+    rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array, by_level: Array,
     raters: Arrays, all_sizes: Array, everyone: Array, formula: Formula, k: int,
     packed: tuple[Packed, Array] | None, offset: tuple[Offsets, Array] | None,
     crossed: tuple[Packed, Array] | None, general: tuple[Array, Array] | None,
@@ -151,10 +188,12 @@ def _search(
         a, b = rated.starts[row], rated.starts[row + 1]
         items, values = rated.index[a:b], rated.value[a:b]
         users, sizes, count = everyone, all_sizes, 0
-        if packed is not None:
-            count = packed_sums(items, values, co_ratings[row], packed[0], formula, packed[1], sums)
-        if offset is not None:
-            count = offset_sums(items, offset[1][a:b], co_ratings[row], offset[0], sums)
+        if by_level[row]:
+            count = len(everyone)
+            if packed is not None:
+                packed_sums(items, values, packed[0], formula, packed[1], sums)
+            if offset is not None:
+                offset_sums(items, offset[1][a:b], offset[0], sums)
         if crossed is not None:
             count = crossed_sums(items, values, co_ratings[row], crossed[0], crossed[1], sums)
         if count == 0:

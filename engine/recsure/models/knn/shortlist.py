@@ -16,6 +16,7 @@ from recsure._runtime.work import checkpoint
 from recsure.data.profiles import Profiles
 from recsure.data.scale import Scale
 from recsure.data.sparse import Arrays
+from recsure.models.knn import plain
 from recsure.models.knn.gather import gather_items
 from recsure.models.knn.likely import STEPS, Likely, exposure
 from recsure.models.knn.prediction import KnnPredictor, predicted
@@ -26,6 +27,7 @@ from recsure.uncertainty.measures import NO_CONSTANTS, Constants, Paper, paper_b
 BALANCED, BY_PREDICTION, BY_RELIABILITY, LIKELY = range(len(ORDERS))
 KEPT_AT_ONCE = 60_000  # their arrays stay in the cache
 SEEN_AT_ONCE = 2_000_000  # some tens of milliseconds
+MOST_UNBOUNDED = 100_000  # items: NumPy can order all of them while a key repeats
 
 
 def pivots(profiles: Profiles, scale: Scale) -> Array:
@@ -36,14 +38,12 @@ def star_of(scale: Scale) -> float:
     return scale.range / 4 or 1.0
 
 
+@step
 def merit(order: int, reliability: Any, prediction: Any, pivot: Any, star: float) -> Any:
     """What the paper's orders sort by, for numbers or arrays. A star is a quarter of the scale."""
     if order == BALANCED:
         return reliability * reliability * (prediction - pivot) / star
     return prediction / star if order == BY_PREDICTION else reliability
-
-
-_merit, _predicted, _exposure = step(merit), step(predicted), step(exposure)
 
 
 class Rules(NamedTuple):
@@ -73,6 +73,9 @@ def shortlists(predictor: KnnPredictor, profiles: Profiles, settings: KnnSetting
     """Evidence that includes each profile's top n, a few profiles at a time."""
     ratings, scale, measure = predictor.ratings, predictor.ratings.scale, predictor.measure
     nearest, width = predictor.neighbours(profiles).nearest, len(ratings.items)
+    if len(profiles) == 1 and width <= MOST_UNBOUNDED and profiles.can_do_without(_shortlist):
+        yield _every_candidate(predictor, profiles, ORDERS.index(settings.sort))
+        return
     constants = measure.constants(scale) if isinstance(measure, Paper) else NO_CONSTANTS
     rules = Rules(
         n, ORDERS.index(settings.sort), float(settings.min_reliability), predictor.damping, scale.low, scale.high,
@@ -95,6 +98,30 @@ def shortlists(predictor: KnnPredictor, profiles: Profiles, settings: KnnSetting
         starts, done = starts[done : rows[-1] + 2], rows[-1] + 1
         few = (profiles, nearest) if len(rows) == len(profiles) else (profiles.take(rows), nearest.take(rows))
         yield predictor.evidence_of(*few, starts, items[: starts[-1]], sums[: starts[-1]])
+
+
+def _every_candidate(predictor: KnnPredictor, profile: Profiles, order: int) -> Evidence:
+    """For one profile, with no kernel."""
+    ratings, nearest = predictor.ratings, predictor.neighbours(profile).nearest
+    rising = nearest.by_index()
+    theirs = predictor.centre.residuals(ratings.by_user.take(rising.index))
+    sums = plain.moments(theirs.index, theirs.width, theirs.spread(rising.value), theirs.value)
+    sums[profile.rated.index, 0] = -1
+    is_open = ratings.candidates & _has_order(order, len(profile.rated.index)) & _is_heard(sums[:, 0], predictor.damping)
+    items = np.flatnonzero(is_open).astype(np.uint32)
+    return predictor.evidence_of(profile, nearest, np.array([0, len(items)]), items, sums[items])
+
+
+@step
+def _has_order(order: int, own_ratings: int) -> bool:
+    """The paper's orders need a profile with a rating."""
+    return order == LIKELY or own_ratings > 0
+
+
+@step
+def _is_heard(raters: Any, damping: float) -> Any:
+    """Whether an item with so many raters has a prediction. The profile's own items have −1."""
+    return raters >= (damping == 0)
 
 
 @kernel
@@ -160,13 +187,13 @@ def _shortlist(
 def _predict(count: int, met: Array, columns: Array, row: int, given: Given, rules: Rules) -> None:
     """Fill in each item's prediction, or NaN if it is no candidate."""
     raters, support, pull, predictions = columns[0], columns[1], columns[2], columns[4]
-    own_centre, needs_rater = given.centres[row], rules.damping == 0
-    has_order = rules.order == LIKELY or given.rated.starts[row] < given.rated.starts[row + 1]
+    own_centre = given.centres[row]
+    has_order = _has_order(rules.order, given.rated.starts[row + 1] - given.rated.starts[row])
     for j in range(count):
         predictions[j] = own_centre + given.item_centres[met[j]] if given.candidates[met[j]] & has_order else np.nan
     for j in range(count):
-        prediction = _predicted(predictions[j], pull[j], support[j], rules.damping, rules.low, rules.high)
-        predictions[j] = prediction if raters[j] >= needs_rater else np.nan
+        prediction = predicted(predictions[j], pull[j], support[j], rules.damping, rules.low, rules.high)
+        predictions[j] = prediction if _is_heard(raters[j], rules.damping) else np.nan
 
 
 @step
@@ -181,7 +208,7 @@ def _bound_likely(count: int, met: Array, columns: Array, likely: Likely, rules:
     """The least and the greatest merit that each item can have; NaN where it is no candidate."""
     support, predictions, floors, ceilings = columns[1], columns[4], columns[5], columns[6]
     for j in range(count):
-        exposed = _exposure(support[j], likely.prior[met[j]], likely.lift[met[j]])
+        exposed = exposure(support[j], likely.prior[met[j]], likely.lift[met[j]])
         exposed, place = exposed if predictions[j] == predictions[j] else np.nan, _appeal_step(predictions[j], rules)
         floors[j], ceilings[j] = exposed * likely.appeals[place], exposed * likely.appeals[place + np.uint32(1)]
 
@@ -190,7 +217,7 @@ def _bound_likely(count: int, met: Array, columns: Array, likely: Likely, rules:
 def _most_without_raters(item: int, row: int, given: Given, rules: Rules) -> float:
     """No item that is at most this famous, and that no neighbour rated, has a greater merit under `likely`."""
     likely, place = given.likely, _appeal_step(given.centres[row] + given.best_item_centre, rules)
-    return _exposure(0.0, likely.prior[item], likely.lift[item]) * likely.appeals[place + 1]
+    return exposure(0.0, likely.prior[item], likely.lift[item]) * likely.appeals[place + 1]
 
 
 @step
@@ -202,8 +229,8 @@ def _bound_by_reliability(count: int, columns: Array, pivot: float, rules: Rules
     for j in range(count):
         low, high = paper_bounds(support[j], pull[j], squares[j], area, rules.constants)
         low, high = (low, high) if rules.is_paper else (0.0, 1.0)
-        a = floors[j] if rules.order == LIKELY else _merit(rules.order, low, predictions[j], pivot, rules.star)
-        b = ceilings[j] if rules.order == LIKELY else _merit(rules.order, high, predictions[j], pivot, rules.star)
+        a = floors[j] if rules.order == LIKELY else merit(rules.order, low, predictions[j], pivot, rules.star)
+        b = ceilings[j] if rules.order == LIKELY else merit(rules.order, high, predictions[j], pivot, rules.star)
         is_open = predictions[j] == predictions[j]
         floors[j] = (a if a < b else b) if is_open & (low >= rules.min_reliability) else np.nan
         ceilings[j] = (b if a < b else a) if is_open & (high >= rules.min_reliability) else np.nan
