@@ -58,6 +58,11 @@ def is_loaded(function: Any) -> bool:
     return bool(function._made and function._made.signatures)
 
 
+def is_stored(function: Any) -> bool:
+    """Whether an earlier run has compiled this kernel, for any types. Asking imports Numba."""
+    return bool(function.made._cache.has_entries())
+
+
 # In a kernel, `range(count)` and `a if condition else b`. In Python, one slice for all places and `np.where`.
 each = Deferred(lambda: range, lambda count: [slice(count)] if count else [])
 either = Deferred(lambda: compiler.step(lambda condition, a, b: a if condition else b), np.where)

@@ -36,7 +36,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     """What a kernel asks for its machine code before it compiles, and gives the code to afterwards."""
 
     def __init__(self, kernel: Callable[..., Any]) -> None:
-        self._kernel = kernel
+        self._kernel, self._name = kernel, kernel.__name__.strip("_<>")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled kernel, or None."""
@@ -63,11 +63,16 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
                 draft.replace(path)
             _mark_used(path.parent)
 
+    def has_entries(self) -> bool:
+        with suppress(OSError):
+            return any(folder().glob(f"{self._name}-*.kernel"))
+        return False
+
     def _path(self, signature: Any, codegen: Any) -> Path:
         arguments, _ = sigutils.normalize_signature(signature)
         settings = [repr(getattr(numba.config, name)) for name in _NUMBA_SETTINGS]
         key = hashlib.sha256(fingerprint(self._kernel, arguments, codegen.magic_tuple(), settings))
-        return folder() / f"{self._kernel.__name__.strip('_<>')}-{key.hexdigest()[:32]}.kernel"
+        return folder() / f"{self._name}-{key.hexdigest()[:32]}.kernel"
 
 
 def folder() -> Path:

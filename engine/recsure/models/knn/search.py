@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recsure._runtime.arrays import Array, offsets, tally
-from recsure._runtime.jit import kernel
+from recsure._runtime.jit import is_stored, kernel
 from recsure._runtime.machine import require_memory
 from recsure._runtime.top import GRAIN, Room, room_for, select
 from recsure._runtime.work import map_blocks
@@ -23,7 +23,8 @@ from recsure.models.knn.ranked import places, ranked_sums
 from recsure.models.knn.settings import SIMILARITIES, KnnSettings
 
 EXACT = 1e-24  # the rounding noise of a squared spread, where equal values cancel exactly
-SMALL_JOB = 250_000_000  # co-ratings on levels: about a second in SciPy
+# The co-ratings on levels that SciPy adds up in the time of loading a kernel, and in a quarter of that of compiling it.
+TINY_JOB, SMALL_JOB = 50_000_000, 250_000_000
 SLOWER = 20  # any other co-rating, or a user's similarity, costs NumPy this many of those
 
 
@@ -93,9 +94,10 @@ class Search:
         return np.sqrt(rows.sums((rows.value - self._formula.origin) ** 2)) / self._formula.unit
 
     def is_small_job(self, co_ratings: Array) -> bool:
-        """Whether NumPy can search for profiles with these co-ratings in a fraction of the time of compiling."""
+        """Whether NumPy would be done with profiles of these co-ratings before the kernel had started."""
         of_users = SLOWER * np.minimum(co_ratings, len(self._everyone))
-        return bool(np.sum(co_ratings + of_users if self._packed else SLOWER * co_ratings) <= SMALL_JOB)
+        cost = np.sum(co_ratings + of_users if self._packed else SLOWER * co_ratings)
+        return bool(cost <= TINY_JOB or (cost <= SMALL_JOB and not is_stored(_search)))
 
     def neighbours(self, profiles: Profiles, k: int) -> Neighbours:
         if self not in profiles.memo or profiles.memo[self].k < k:
