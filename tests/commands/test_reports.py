@@ -272,3 +272,15 @@ def test_the_checksum_follows_the_ratings_and_not_the_file(write):
         checksum("user,item,rating\na,x,1\nb,x,5\nb,y,4\n"),
         checksum("user,item,rating\na,x,1\nb,x,5\nb,z,3\n"),
     )
+
+
+def test_a_real_comparison_has_its_winner_in_bold_in_any_order(films, written):
+    table = recsure.compare(films, ["random", "skyline", "pop"], at="5,10", sample_users=60)
+    best = [f"{value:.3f}" for value in table.ndcg[table.recommender == "pop"]]
+    turned = table.sort_values("ndcg", ascending=False, ignore_index=True)
+    assert sorted(Page(written(turned, "html", show="recommender,ndcg")).texts("td/b")) == sorted(best)
+
+
+def test_a_small_segment_says_so(written):
+    table = pd.DataFrame({"segment": ["a", "b"], "small": [True, False]})
+    assert Page(written(table, "html", show="segment")).rows()[1:] == [["a (small)"], ["b"]]

@@ -81,10 +81,13 @@ class Document:
 
     @property
     def key(self) -> str:
-        """What the marks in the table mean."""
+        """The cutoff, unless it is on show, and what the marks in the table mean."""
         sentences = []
-        if any(any(self._best(name)) for name in self.show):
-            sentences.append("The best figures are in bold; no list wins on safety by being obscure.")
+        if "at" not in self.show and self.has_numbers("at") and len(cutoffs := self.distinct("at")) == 1:
+            sentences.append(f"Lists are cut at each user's top {cutoffs[0]}.")
+        if bold := [name for name in self.show if any(self._best(name))]:
+            sentences.append("The best figures are in bold.")
+            sentences += ["No list wins on safety by being obscure."] * any("anti" in name for name in bold)
         if any(any(self._significant(name)) for name in self.show):
             yardstick = " or ".join(self.distinct("against")) or "the yardstick"
             test = f"paired t-test over users, Holm-corrected p < {SIGNIFICANT}"
@@ -96,8 +99,10 @@ class Document:
         """Why rows failed or cannot be judged, unless the table shows that itself."""
         if "note" in self.show or not {"recommender", "note"} <= set(self.table):
             return []
-        noted = self.table[["recommender", "note"]].dropna().drop_duplicates()
-        return [clean(f"{name}: {note}") for name, note in noted.itertuples(index=False)]
+        noted = self.table.dropna(subset="note")
+        keys = [python_values(noted[key]) for key in ("recommender", "segment") if key in noted]
+        rows = zip(noted.note, *keys, strict=True)
+        return list(dict.fromkeys(f"{', '.join(map(plain, row))}: {plain(note)}" for note, *row in rows))
 
     def _described(self, name: str) -> Description:
         if name in ("low", "high"):  # the ends of the calibrated range, or of something else, such as a bin
@@ -111,7 +116,10 @@ class Document:
         return replace(described(name), label=_LABELS.get(name, described(name).label))
 
     def _cells(self, name: str) -> Iterator[Cell]:
-        texts = map(self._writer(name), python_values(self.table[name]))
+        texts = list(map(self._writer(name), python_values(self.table[name])))
+        if name == "segment" and "small" in self.table and "small" not in self.show:
+            marks = [" (small)" if is_small else "" for is_small in python_values(self.table.small)]
+            texts = [text + mark for text, mark in zip(texts, marks, strict=True)]
         return map(Cell, texts, self._intervals(name), self._best(name), self._significant(name), strict=True)
 
     def _writer(self, name: str) -> Callable[[Any], str]:
