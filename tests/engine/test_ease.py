@@ -56,3 +56,15 @@ def test_twin_items_and_hardly_any_regularisation_give_finite_weights():
     user, item = np.divmod(np.arange(60_000), 3)
     ratings = recsure.load(pd.DataFrame({"user": user, "item": item, "rating": 4}), scale="1:5")
     np.testing.assert_allclose(as_table(Ease(reg=0.01).fit(ratings).weights), (1 - np.eye(3)) / 2, atol=0.01)
+
+
+def test_an_item_in_every_block_keeps_only_its_strongest_weights(monkeypatch):
+    monkeypatch.setattr("recsure.models.regression.KEPT_PER_ITEM", 2)
+    user = np.arange(200)
+    clicks = recsure.load(pd.DataFrame({"user": [*user, *user], "item": [*0 * user, *1 + user % 100]}), clicks=True)
+    assert Ease(items=20).fit(clicks).weights.counts[0] == 16
+
+
+def test_on_gowalla_blocks_come_close_to_the_published_figure(public):
+    clicks = recsure.load(public / "gowalla" / "train.txt", adjacency=True)
+    assert recsure.compare(clicks, "ease:reg=60", test=public / "gowalla" / "test.txt", at=20).recall.item() >= 0.17

@@ -115,3 +115,12 @@ def test_fitting_reports_progress_and_can_be_cancelled(make, ratings, monkeypatc
     job = recsure.Job(threads=1, on_progress=lambda doing, share: job.cancel())
     with job.running(), pytest.raises(CancelledError):
         make().fit(ratings)
+
+
+def test_each_click_counts_once(make, ratings):
+    clicks = recsure.load(ratings.to_frame()[["user", "item"]], clicks=True)
+    model, profiles = make().fit(clicks), everyone(clicks)
+    scores, is_fallback = all_scores(model, profiles)
+    expected = (as_table(clicks.by_user) > 0) @ as_table(model.weights)
+    assert is_fallback.mean() < 0.8
+    np.testing.assert_allclose(scores[~is_fallback], expected[~is_fallback], rtol=1e-3)

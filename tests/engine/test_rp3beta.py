@@ -51,3 +51,12 @@ def test_only_long_profiles_are_thinned():
     short, long = thinned(sparse(np.stack([np.arange(9000) < 500, np.ones(9000)])), 500).counts
     assert short == 500
     assert 400 < long < 600
+
+
+def test_on_gowalla_it_is_level_with_lightgcn(public):
+    clicks = recsure.load(public / "gowalla" / "train.txt", adjacency=True)
+    specs = ["rp3beta", "rp3beta:alpha=0.8,beta=0.2,k=1000"]
+    usual, tuned = recsure.compare(clicks, specs, test=public / "gowalla" / "test.txt", at=20).itertuples()
+    assert usual.recall >= 0.165
+    assert tuned.recall >= 0.182
+    assert tuned.ndcg >= 0.152
