@@ -28,6 +28,9 @@ def id_key(label):
     return (0, int(label), label) if label.isdigit() else (1, 0, label)
 
 
+FIRST_VERSION = {"similarity": "pearson", "centre": "mean", "sort": "balanced"}
+
+
 class Naive:
     def __init__(self, frame, similarity="pearson", k=200, shrink=100, min_overlap=2, scale=None):
         self.of = {user: dict(zip(rows["item"], rows.rating, strict=True)) for user, rows in frame.groupby("user")}
@@ -47,8 +50,8 @@ class Naive:
         if n < self.min_overlap:
             return 0, n
         jaccard, msd = n / len(a | b), 1 - np.mean((x - y) ** 2) / self.range**2
-        if self.kind in ("pearson", "spearman"):
-            correlate = stats.pearsonr if self.kind == "pearson" else stats.spearmanr
+        if self.kind in ("pearson", "spearman", "blend"):
+            correlate = stats.spearmanr if self.kind == "spearman" else stats.pearsonr
             value = correlate(x, y)[0] if np.ptp(x) > 1e-12 and np.ptp(y) > 1e-12 else 0
         elif self.kind == "constrained":
             x, y = (x - self.mid).round(12), (y - self.mid).round(12)
@@ -58,7 +61,8 @@ class Naive:
             value = self.weight(x) @ self.weight(y) / math.prod(norms)
         else:
             value = {"msd": msd, "jmsd": jaccard * msd, "jaccard": jaccard}[self.kind]
-        return value * n / (n + self.shrink), n
+        value *= n / (n + self.shrink)
+        return (n / math.sqrt(len(a) * len(b)) * (0.05 + value) if self.kind == "blend" else value), n
 
     def neighbours(self, u):
         if u not in self._neighbours:
@@ -119,11 +123,21 @@ class NaiveBaseline(Naive):
                 self.user_bias[u] = sum(r - self.overall - self.item_bias[i] for i, r in rated.items()) / (
                     len(rated) + 5
                 )
-        self.compared = {u: {i: r - self.centre(u, i) for i, r in rated.items()} for u, rated in self.of.items()}
+        residuals = {u: {i: r - self.centre(u, i) for i, r in rated.items()} for u, rated in self.of.items()}
+        self.spread = np.std([each for rated in residuals.values() for each in rated.values()])
+        self.compared = residuals if self.kind in ("pearson", "blend") else self.of
+        self.damping = {"blend": 0.15, "pearson": 0.2, "constrained": 1, "msd": 3}.get(self.kind, 0.3)
 
     def centre(self, u, item):
         return self.overall + self.user_bias.get(u, 0) + self.item_bias.get(item, 0)
 
     def prediction(self, u, item):
         raters, support, shift, _ = self.evidence(u, item)
-        return np.clip(self.centre(u, item) + (shift * support / (support + 0.2) if raters else 0), self.low, self.high)
+        added = shift * support / (support + self.damping) if raters else 0
+        return np.clip(self.centre(u, item) + added, self.low, self.high)
+
+    def likely(self, u, item, is_count=False):
+        fame = sum(item in rated for rated in self.of.values()) / len(self.of)
+        exposure = (self.evidence(u, item)[1] + 5 * self.damping * fame) / math.sqrt(fame + 0.1)
+        liking = stats.norm.cdf(self.prediction(u, item), self.low + self.range * 5 / 8, self.spread)
+        return exposure * (self.prediction(u, item) / self.high if is_count else liking**1.25)

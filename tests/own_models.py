@@ -45,3 +45,26 @@ def closest_rater():
         return evidence.each_rater().groupby("pair").similarity.max().reindex(range(len(evidence)), fill_value=0)
 
     return recsure.Measure([recsure.Factor("closest", value)])
+
+
+class ItemMean:
+    """It only predicts."""
+
+    def fit(self, ratings):
+        self.means = np.nan_to_num(ratings.by_item.means, nan=ratings.scale.mid)
+
+    def estimate(self, profiles, wanted):
+        return self.means[wanted.index]
+
+
+class Memoriser(ItemMean):
+    """Perfect on the ratings that it was fitted on, and on any that it is shown."""
+
+    def fit(self, ratings):
+        super().fit(ratings)
+        self.known = ratings.by_user
+
+    def estimate(self, profiles, wanted):
+        remembered = self.known.take(profiles.users).lookup(wanted.rows(), wanted.index)
+        guessed = np.where(wanted.value > 0, wanted.value, super().estimate(profiles, wanted))
+        return np.where(np.isnan(remembered), guessed, remembered)

@@ -14,10 +14,10 @@ from fitting import fitted, lists
 from naive import random_frame
 from recsure.data import profiles
 from recsure.errors import CancelledError
-from recsure.evaluation import Comparison
-from recsure.models import registered
+from recsure.evaluation import Candidate, Comparison, Experiment, Protocol, Split, Standings
+from recsure.models import KnnSettings, registered
 
-QUICK = {"hkv": "hkv:iterations=3", "bpr": "bpr:iterations=5"}
+QUICK = {"hkv": "hkv:iterations=3", "bpr": "bpr:iterations=5", "bmf": "bmf:sweeps=4"}
 SPECS = [*(QUICK.get(name, name) for name in registered()), "own_models.MeanRating", "own_models.Careless"]
 GUEST = {"1": 5, "2": 1, "3": 4, "30": 2, "31": 5}
 
@@ -38,6 +38,12 @@ def few_films(films):
     return recsure.load(films.to_frame().query("user.str.len() < 3"))
 
 
+def compared(ratings, spec):
+    """Without the judge, which is the same for every model."""
+    experiment = Experiment(Split(ratings, Protocol(folds=2)), KnnSettings())
+    return Standings(list(experiment.score([Candidate.of(spec)])), experiment.split, [10]).table()
+
+
 @pytest.mark.parametrize("spec", SPECS)
 class TestContract:
     def test_lists_hold_only_candidates_once_and_are_not_padded(self, spec, gappy):
@@ -52,12 +58,12 @@ class TestContract:
 
     def test_threads_blocks_and_a_cluster_change_nothing(self, spec, few_films, cluster, monkeypatch):
         with recsure.Job(threads=1).running():
-            alone = recsure.compare(few_films, spec, folds=2)
+            alone = compared(few_films, spec)
         assert alone.note.isna().all()
-        monkeypatch.setattr(profiles, "BLOCK_PROFILES", 20)
+        monkeypatch.setattr(profiles, "BLOCK_PROFILES", 40)
         for job in (recsure.Job(threads=3), recsure.Job(cluster=cluster)):
             with job.running():
-                assert_frame_equal(recsure.compare(few_films, spec, folds=2), alone, check_exact=True)
+                assert_frame_equal(compared(few_films, spec), alone, check_exact=True)
 
     def test_a_fitted_model_can_be_sent_to_another_process(self, spec, gappy):
         model = fitted(spec, gappy)
@@ -76,8 +82,21 @@ class TestContract:
         frame, found = random_frame(), []
         for test in (frame[::4], frame[::4].assign(rating=6 - frame.rating)):
             (comparison := Comparison(spec, test=test)).run(frame.drop(test.index))
-            found += [result.folds[0].items for result in comparison.experiment.results.values()]
+            found += [result.folds[0].output.items for result in comparison.experiment.results.values()]
         assert np.array_equal(*found)
+
+    def test_the_unit_of_the_ratings_changes_no_list(self, spec):
+        if spec.startswith("own_models"):
+            pytest.skip("a user's model is given the ratings as they are")
+        for kind in ("stars", "from zero"):
+            frame = random_frame(kind)
+            usual, tiny = (recsure.load(frame.assign(rating=frame.rating * unit)) for unit in (1, 1e-9))
+            assert np.mean(lists(fitted(spec, usual), usual, 5) == lists(fitted(spec, tiny), tiny, 5)) == 1
+
+    def test_it_ranks_clicks_or_says_why_not(self, spec):
+        clicks = recsure.load(random_frame()[["user", "item"]])
+        row = recsure.compare(clicks, spec).iloc[0]
+        assert "clicks have none" in row.note if spec.startswith("bmf") else row.ndcg > 0
 
     def test_it_ranks_for_a_guest_with_the_figures_of_knn(self, spec, films):
         model = recsure.UserKNN().fit(films)
@@ -85,6 +104,17 @@ class TestContract:
         everything = model.recommend(GUEST, 10**6).set_index("item").prediction
         assert len(found) == 5
         np.testing.assert_array_equal(found.prediction, everything.reindex(found["item"]))
+
+
+@pytest.mark.parametrize("spec", ["knn", "wary", "bmf:sweeps=4", "ease", "rp3beta"])
+def test_nobody_gets_nothing_or_nonsense(spec, films):
+    pipeline = recsure.Pipeline.of(spec).fit(films)
+    stranger, fan = pipeline.recommend({}), pipeline.recommend({"1": 5, "2": 5, "3": 5})
+    items = recsure.inspect(films, "items").set_index("item")
+    assert len(stranger) == len(fan) == 10
+    assert stranger.note.str.contains("popular and liked").all()
+    assert items.ratings[stranger["item"]].min() > items.ratings.quantile(0.9)
+    assert items["mean"][stranger["item"]].min() > films.by_user.value.mean()
 
 
 def test_a_spec_an_object_and_a_fitted_object_all_do(films):

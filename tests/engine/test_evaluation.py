@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import recsure
-from naive import Naive, NaiveBaseline, random_frame
+from naive import FIRST_VERSION, Naive, NaiveBaseline, random_frame
 from recsure.evaluation import Comparison, Interrupted
 from recsure.evaluation.folds import Split
 from recsure.evaluation.mistakes import Mistakes
@@ -41,6 +41,16 @@ def test_hold_outs(films):
     assert latest.mean() == pytest.approx(0.2, abs=1e-3)
 
 
+def test_leave_one_out_takes_each_users_latest_or_a_seeded_one(films):
+    is_test, rows = split_of(films, split="leave-one-out").is_test(0), films.by_user
+    assert (rows.sums(is_test) == 1).all()
+    assert np.array_equal(films.time[is_test], rows.reduce(np.maximum, films.time))
+    timeless = recsure.load(pd.concat([random_frame(), pd.DataFrame({"user": ["once"], "item": "0", "rating": 3})]))
+    first, other = (split_of(timeless, split="leave-one-out", seed=seed).is_test(0) for seed in (0, 1))
+    assert list(timeless.by_user.sums(first)) == [1] * 25 + [0]
+    assert (first != other).any()
+
+
 def test_shuffled_rows_give_the_same_comparison():
     frame = random_frame()
     assert_frame_equal(*(recsure.compare(each, ["knn", "random"], folds=3) for each in (frame, frame[::-1])))
@@ -54,7 +64,7 @@ def test_accuracy_equals_the_reference():
         [(knn.prediction(u, i) - r, np.clip(baseline.centre(u, i), 1, 5) - r) for u, i, r in test.to_numpy()]
     )
     made = errors[~np.isnan(errors[:, 0])]
-    row = recsure.compare(train, "knn:k=3", test=test).iloc[0]
+    row = recsure.compare(train, "knn:k=3", test=test, **FIRST_VERSION).iloc[0]
     assert 0 < row.coverage == len(made) / len(test) < 1
     assert [row.mae, row.baseline_mae, row.rmse] == pytest.approx(
         [*np.abs(made).mean(axis=0), np.sqrt(np.mean(made[:, 0] ** 2))]
@@ -79,7 +89,7 @@ def test_pairs_in_both_sets_leave_training_and_the_scale_covers_both(notes):
     frame = random_frame()
     test = pd.concat([frame[:30], pd.DataFrame({"user": ["new"], "item": ["0"], "rating": [6.0]})])
     both = Split(recsure.load(frame), Protocol(test="test"), test)
-    assert "30 pairs" in notes[-1]
+    assert "30 pairs" in " ".join(notes)
     assert len(both.fold(0).train) == len(frame) - 30
     assert str(both.ratings.scale) == "1:6"
 
@@ -137,7 +147,9 @@ def test_runs_are_ordered_cleaned_and_counted(run, write, notes):
     train, test = write("user,item,rating\nu,x,1\nv,x,5\n"), write("user,item,rating\nu,b,5\nv,a,1\n", "test.csv")
     found = recsure.compare(train, runs={"mine": write(run, "run.txt")}, test=test, at=2).iloc[0]
     assert (found.recommender, found.mrr) == ("mine", 0.5)
-    assert "missing users: 1; extra users ignored: 1; repeats dropped: 1; already rated items dropped: 1" in notes[0]
+    assert "missing users: 1; extra users ignored: 1; repeats dropped: 1; already rated items dropped: 1" in " ".join(
+        notes
+    )
 
 
 def test_a_model_that_saw_the_test_ratings_cannot_be_judged(films, notes):

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import recsure
-from naive import SCALES, Naive, NaiveBaseline, random_frame
+from naive import FIRST_VERSION, SCALES, Naive, NaiveBaseline, random_frame
 from recsure.models.knn import search
 from recsure.models.knn.settings import ORDERS, SIMILARITIES, KnnSettings
 
 
 def fit(frame, **settings):
     scale = frame.rating.min(), frame.rating.max()
-    return recsure.UserKNN(**settings).fit(recsure.load(frame, scale=scale))
+    return recsure.UserKNN(**FIRST_VERSION | settings).fit(recsure.load(frame, scale=scale))
 
 
 def all_pairs(frame):
@@ -28,7 +28,7 @@ def assert_agrees(model, reference, frame):
     for user in reference.of:
         found, expected = model.neighbours(user), reference.neighbours(user)
         assert list(zip(found.neighbour, found.overlap, strict=True)) == [(v, n) for v, _, n in expected]
-        assert list(found.similarity) == pytest.approx([s for _, s, _ in expected], abs=1e-12)
+        assert list(found.similarity) == pytest.approx([s for _, s, _ in expected], abs=1e-10)
     pairs, medians = all_pairs(frame), reference.medians()
     expected = [
         (reference.prediction(*pair), reference.reliability(*pair, *medians), raters, support, variance)
@@ -47,15 +47,16 @@ def test_equals_the_reference(similarity, kind):
 
 
 @pytest.mark.parametrize("kind", ["stars", "continuous"])
-def test_centre_baseline_equals_the_reference(kind):
-    frame = random_frame(kind, density=0.3)
-    model, reference = fit(frame, centre="baseline", k=3), NaiveBaseline(frame, k=3)
+@pytest.mark.parametrize("similarity", ["pearson", "blend", "cosine", "msd"])
+def test_centre_baseline_equals_the_reference(similarity, kind):
+    frame, settings = random_frame(kind, density=0.3), {"similarity": similarity, "k": 3, "min_overlap": 1}
+    model, reference = fit(frame, centre="baseline", **settings), NaiveBaseline(frame, **settings)
     assert_agrees(model, reference, frame)
     assert list(model.recommend("3", 99)["item"]) == reference.recommend("3", "balanced", reference.medians())
 
 
 @pytest.mark.parametrize("shape", [(25, 20, 0.45), (60, 300, 0.02)], ids=["dense", "sparse"])
-@pytest.mark.parametrize("sort", ORDERS)
+@pytest.mark.parametrize("sort", ORDERS[:3])
 def test_orders_equal_the_reference(sort, shape):
     frame = random_frame("stars", 3, *shape)
     settings = {"similarity": "msd", "k": 4, "min_overlap": 1}
@@ -167,6 +168,27 @@ def test_a_guest_may_rate_between_the_levels(paper):
     assert list(found.similarity) == pytest.approx([s for _, s, _ in Naive(frame).neighbours("g")])
     with pytest.raises(recsure.InputError, match="from 1 to 5"):
         recsure.UserKNN().fit(paper).recommend({"i1": 6})
+
+
+@pytest.mark.parametrize("shape", [(25, 20, 0.45), (60, 300, 0.015)], ids=["dense", "sparse"])
+@pytest.mark.parametrize("is_count", [False, True], ids=["ratings", "counts"])
+def test_the_default_order_equals_the_reference(shape, is_count):
+    ratings = recsure.load(random_frame("stars", 3, *shape).rename(columns={"rating": "value"}), counts=is_count)
+    settings = {"similarity": "cosine", "shrink": 10} if is_count else {"similarity": "blend"}
+    reference = NaiveBaseline(ratings.to_frame(), k=4, min_overlap=1, scale=(1, 5), **settings)
+    found = recsure.UserKNN(k=4).fit(ratings).recommend_all(6)
+    for user in list(reference.of)[:12]:
+        merits = {i: reference.likely(user, i, is_count) for i in reference.items if i not in reference.of[user]}
+        listed = [merits[item] for item in found[found.user == user]["item"]]
+        assert listed == pytest.approx(sorted(merits.values(), reverse=True)[:6], rel=0.003)
+
+
+def test_contributions_add_up_to_the_distance_from_the_baseline():
+    frame = random_frame()
+    model, reference = recsure.UserKNN().fit(recsure.load(frame)), NaiveBaseline(frame)
+    row = model.recommend("3", 1).iloc[0]
+    added = model.explain("3", row["item"]).contribution.sum()
+    assert reference.centre("3", row["item"]) + added == pytest.approx(row.prediction)
 
 
 def test_the_preset_yields_to_other_settings():

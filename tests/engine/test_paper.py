@@ -30,7 +30,7 @@ def test_table_3(paper, u):
 
 
 def test_worked_example(paper):
-    model = recsure.UserKNN(k=3, shrink=0).fit(paper)
+    model = recsure.UserKNN(preset="paper", min_overlap=2, k=3).fit(paper)
     neighbours = model.neighbours("u1")
     assert list(neighbours.neighbour) == ["u2", "u8", "u4"]
     assert list(neighbours.similarity) == pytest.approx([0.921, 0.912, 0.848], abs=5e-4)
@@ -42,11 +42,11 @@ def test_worked_example(paper):
 
 
 def test_naive_measure(paper):
-    model = recsure.UserKNN(k=3, shrink=0, measure=naive()).fit(paper)
+    model = recsure.UserKNN(preset="paper", min_overlap=2, k=3, measure=naive()).fit(paper)
     assert list(model.recommend("u1").reliability) == pytest.approx([1.00, 0.33, 0.30], abs=5e-3)
 
 
 def test_contributions_add_up_to_the_shift(paper):
-    raters = recsure.UserKNN(k=3, shrink=0).fit(paper).explain("u1", "i9")
+    raters = recsure.UserKNN(preset="paper", min_overlap=2, k=3).fit(paper).explain("u1", "i9")
     assert raters[["neighbour", "rating", "mean"]].to_numpy().tolist() == [["u2", 1, 3], ["u4", 5, 3]]
     assert 2.75 + raters.contribution.sum() == pytest.approx(2.667, abs=5e-4)

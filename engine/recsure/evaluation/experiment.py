@@ -88,7 +88,7 @@ class Experiment:
             return
         by_fold = []
         for place, number in enumerate(self.split.truths):
-            judge = self._judges.get(number) or Judge(self.split.fold(number), self.split.protocol.seed)
+            judge = self._judges.get(number) or Judge(self.split.fold(number))
             if self.split.keeps_folds:
                 self._judges[number] = judge
             outputs = [result.folds[place].output for result in results]
@@ -121,8 +121,8 @@ class Experiment:
         if not (spec and spec.model and spec.model.__module__.startswith("recsure.")):
             return ""
         parameters = sorted((spec.inherited(self.options) | dict(spec.parameters)).items())
-        limits, seeds = (spec.max_dislike, self.options.max_dislike), (self.options.seed, self.split.protocol.seed)
-        return repr((spec.name, parameters, limits, seeds, self._depth))
+        limits = spec.max_dislike, self.options.max_dislike
+        return repr((spec.name, parameters, limits, self.options.seed, self._depth))
 
 
 def _run_group(shared: tuple[Groups, Split, KnnSettings, int], part: tuple[int, int]) -> list[Output] | str:

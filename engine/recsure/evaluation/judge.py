@@ -12,24 +12,38 @@ from recsure._runtime import work
 from recsure._runtime.arrays import Array
 from recsure.data.sparse import Sparse
 from recsure.evaluation.folds import Fold
-from recsure.pipeline.answers import Pipeline
+from recsure.models.specs import Spec
+from recsure.uncertainty.calibration import FALLING, LEAST_EXAMPLES
+from recsure.uncertainty.examples import examples
+from recsure.uncertainty.features import Features
+from recsure.uncertainty.trees import Trees, importing_trees
 
 JUDGE = "bmf"
 LARGE, QUICK_JUDGE = 200_000, "bmf:factors=14,sweeps=20"  # on this many ratings, it loses little
+EXAMPLES = 16_000
 JUDGING = "Estimating dislikes"
 
 
 class Judge:
-    def __init__(self, fold: Fold, seed: int) -> None:
-        train, limits = fold.train, fold.thresholds
+    """It is calibrated as any predictor is, but only for dislikes, and on fewer examples."""
+
+    def __init__(self, fold: Fold) -> None:
+        self._train, self._users, limits = fold.train, fold.users, fold.thresholds
+        self._trees: Trees | None = None
+        if len(self._train) < LEAST_EXAMPLES:
+            work.note(f"expected_dislikes is empty: it takes {LEAST_EXAMPLES:,} training ratings")
+            return
         work.progress(JUDGING)
-        pipeline = Pipeline.of(QUICK_JUDGE if len(train) > LARGE else JUDGE, seed=seed, **fold.classes)
-        self._train, self._users, self._calibration = train, fold.users, pipeline.fit(train).calibration()
-        self._of_unknown_item = limits.disliked(train.by_user.value).mean()
+        unfitted = Spec.parse(QUICK_JUDGE if len(self._train) > LARGE else JUDGE).build
+        with importing_trees():
+            self._features = Features(self._train, unfitted().fit(self._train), limits)
+            features, real = examples(self._train, unfitted, limits, seed=0, enough=EXAMPLES)
+        self._trees = Trees(features, limits.disliked(real), FALLING)
+        self._of_unknown_item = limits.disliked(real).mean()
 
     def chances(self, items: Array) -> Array | None:
         """The chance of a dislike for each place of the scored users' lists; None with too little data."""
-        if self._calibration.missing_reason:
+        if self._trees is None:
             return None
         blocks = [(users, items[np.searchsorted(self._users, users)]) for users in self._train.blocks(self._users)]
         return np.concatenate(list(work.map_blocks(Judge._of_block, self, blocks, JUDGING)))
@@ -39,7 +53,8 @@ class Judge:
         width = len(self._train.items)
         known, chances = (items >= 0) & (items < width), np.where(items < 0, np.nan, self._of_unknown_item)
         wanted = Sparse.of_lists(np.where(known, items, -1), width)
-        chances[known] = self._calibration.chance_of_dislike(self._train.profiles(users), wanted)
+        if self._trees and known.any():
+            chances[known] = self._trees(self._features.of(self._train.profiles(users), wanted))
         return chances
 
 

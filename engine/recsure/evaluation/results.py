@@ -155,7 +155,7 @@ def users_table(results: Sequence[Result], labels: Ids, cutoffs: Sequence[int]) 
 def winners(results: Sequence[Result], at: int) -> dict[str, list[int]]:
     """For each figure, which results have the best value.
 
-    Skylines never win. Lists that are obscure or short win none of the figures that count only rated dislikes.
+    Skylines never win. Lists that are obscure or short win no figure that obscurity alone would win.
     """
     rivals = {number: each.rows[at] for number, each in enumerate(results) if each.is_rival}
     most_judged, most_served = (max((row[key] for row in rivals.values()), default=0) for key in ("judged", "served"))
@@ -165,8 +165,8 @@ def winners(results: Sequence[Result], at: int) -> dict[str, list[int]]:
     }
     best = {}
     for name in FIGURES:
-        if direction := COLUMNS[name].direction:
-            rows = fair if name in SAFETY else rivals
+        if (direction := COLUMNS[name].direction) and name != "served":
+            rows = fair if name in (*SAFETY, *OF_LISTS) else rivals
             merits = {number: direction * row[name] for number, row in rows.items() if not np.isnan(row[name])}
             best[name] = [number for number, merit in merits.items() if merit >= max(merits.values()) - 1e-12]
     return best

@@ -31,7 +31,11 @@ class Segment:
             return "users with no ratings" if self.name == ACTIVITY[0] else f"the {self.name} users"
         if self.by == "popularity":
             return "the most rated items" if self.name == "head" else "the less rated items"
-        return f"{self.of}s whose {self.by} is {self.name}"
+        return (
+            f"{self.name} {self.of}s"
+            if self.by.lower().startswith("genre")
+            else f"{self.of}s with {self.by} {self.name}"
+        )
 
 
 def segment_name(name: str, attributes: Mapping[str, Attribute]) -> str:

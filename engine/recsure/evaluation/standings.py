@@ -18,7 +18,7 @@ from recsure.evaluation.verdict import verdict
 from recsure.reporting import records, row_names
 
 MOST_WORST = 5  # suggestions per recommender in a report
-WIDTH = 80
+WIDTH, PAGE_WIDTH = 80, 120  # in characters: of a terminal, and of a report
 BY_IMPORTANCE = ("verdict", "ndcg", "expected_dislikes", "served", "disliked_of_judged", "recall", "mae", "catalogue")
 
 
@@ -76,7 +76,7 @@ class Standings:
         for offset, at in enumerate(self.cutoffs if "segment" not in frame else ()):
             for name, places in winners(self.results, at).items():
                 best.setdefault(name, []).extend(place * len(self.cutoffs) + offset for place in places)
-        return {"show": on_show(frame), "best": best, "rows": row_names(frame)}
+        return {"show": on_show(frame, PAGE_WIDTH), "narrow": on_show(frame), "best": best, "rows": row_names(frame)}
 
     def segment_records(self, names: Sequence[str]) -> list[dict[str, Any]]:
         found, at = [], self.cutoffs[0]
@@ -97,10 +97,10 @@ class Standings:
         return found
 
 
-def on_show(frame: pd.DataFrame) -> list[str]:
-    """The keys, and as many of the figures that matter most as fit a line of a terminal. None is empty."""
+def on_show(frame: pd.DataFrame, width: int = WIDTH) -> list[str]:
+    """The keys, and as many of the figures that matter most as fit a line. None is empty."""
     keys = ["recommender", *["at"] * (frame["at"].nunique() > 1), *(["segment", "users"] if "segment" in frame else [])]
-    room = WIDTH + 2 - sum(min(max(len(key), frame[key].astype(str).str.len().max()), 28) + 2 for key in keys)
+    room = width + 2 - sum(min(max(len(key), frame[key].astype(str).str.len().max()), 28) + 2 for key in keys)
     room -= len(" (small)") * ("small" in frame)
     chosen = []
     for name in BY_IMPORTANCE:

@@ -138,6 +138,7 @@ COLUMNS = {
     "rpi": Description("RPI", "the reliability prediction improvement; it can be high for a useless measure.", ".2f"),
     "mean_reliability": Description("mean R", "the mean reliability.", ".2f"),
     "s_median": Description("median S", "the support that counts as middling.", ".2f"),
+    "v_median": Description("median V", "the variance that counts as middling.", ".2f"),
     "gamma": Description("γ", "the exponent that makes the median variance middling.", ".2f"),
 }
 

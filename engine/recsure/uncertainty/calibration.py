@@ -18,6 +18,7 @@ from recsure.uncertainty.trees import Trees, importing_trees
 
 COLUMNS = ("expected_error", "low", "high", "p_like", "p_dislike")
 LEAST_EXAMPLES = 1000
+RISING, FALLING = (1, 1), (-1, -1)  # how a chance must move with the prediction, which is the first two features
 MOST_SPARE = 12_000
 
 
@@ -55,8 +56,8 @@ class Calibration:
         )
         lessons = [
             (taught, error, ()),
-            (slice(None), thresholds.liked(real), (1, 1)),
-            (slice(None), thresholds.disliked(real), (-1, -1)),
+            (slice(None), thresholds.liked(real), RISING),
+            (slice(None), thresholds.disliked(real), FALLING),
         ]
         self._error, self._like, self._dislike = work.map_blocks(_learn, features, lessons, CALIBRATING)
         # The range is ± a multiple of the expected error, set on the spare examples for each level of that error.

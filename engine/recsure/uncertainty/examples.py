@@ -29,22 +29,22 @@ class Turn(NamedTuple):
     held_out: Sparse  # by user
 
 
-def turns(ratings: Ratings, seed: int) -> Iterator[Turn]:
+def turns(ratings: Ratings, seed: int, enough: int = ENOUGH) -> Iterator[Turn]:
     random = np.random.default_rng([seed, PARTS])
     part = random.integers(PARTS, size=len(ratings), dtype=np.uint8)
     share = min(1, CO_RATINGS / ratings.co_ratings.sum(), PARTS * MOST / len(ratings))
     users = np.flatnonzero(random.random(len(ratings.users)) < share)
-    for held_out in range(1 if share < 1 else min(PARTS, math.ceil(PARTS * ENOUGH / len(ratings) - 0.05))):
+    for held_out in range(1 if share < 1 else min(PARTS, math.ceil(PARTS * enough / len(ratings) - 0.05))):
         work.progress(CALIBRATING)
         yield Turn(replace(ratings, time=None).where(part != held_out), users, ratings.by_user.where(part == held_out))
 
 
 def examples(
-    ratings: Ratings, unfitted: Callable[[], Predictor], thresholds: Thresholds, seed: int
+    ratings: Ratings, unfitted: Callable[[], Predictor], thresholds: Thresholds, seed: int, enough: int = ENOUGH
 ) -> tuple[Array, Array]:
     """Rows of features, and the real rating for each, in the order of the turns and of their held-out ratings."""
     found: list[tuple[Array, Array]] = []
-    for turn in turns(ratings, seed):
+    for turn in turns(ratings, seed, enough):
         (inner := unfitted()).fit(turn.train)
         found += work.map_blocks(_block, (turn, Features(turn.train, inner, thresholds)), turn.train.blocks(turn.users))
     features, real = map(np.concatenate, zip(*found, strict=True))

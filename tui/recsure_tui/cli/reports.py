@@ -25,7 +25,7 @@ def paragraph(text: str, indent: str = "") -> str:
 
 def comparison_report(table: DataFrame) -> Iterator[str]:
     """The columns that matter most, what they mean, and the verdict."""
-    part = table[table.attrs["show"]].copy()
+    part = table[table.attrs["narrow"]].copy()
     part.attrs, figures = {}, [name for name in part if described(name).direction]
     for name in figures:
         differs = table.get(f"{name}_p", table.users * 0 + 1) < SIGNIFICANT
