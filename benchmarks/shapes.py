@@ -27,13 +27,15 @@ SHAPES = {  # users, items, ratings per user, how steep the long tail is
     "dense": (25_000, 100, 72, 0.0),
     "sparse": (1_000_000, 50_000, 3, 0.8),
     "catalogue": (50_000, 1_000_000, 80, 0.5),
-    "heavy": (5_000, 60_000, 60, 0.8),
+    "heavy": (5_000, 120_000, 60, 0.8),
+    "hit": (150_000, 20_000, 8, 0.5),
     "32m": (200_000, 85_000, 160, 0.95),
 }
 
 
 def generate(shape: str, path: Path) -> None:
-    """Seeded. `dense` is continuous on −10…10, the others are stars; in `heavy`, user 1 rates 50,000 items."""
+    """Seeded. `dense` is continuous on −10…10, the others are stars; in `heavy`, user 1 rates 100,000 items,
+    and in `hit` everybody rates item 1."""
     users, items, each, steepness = SHAPES[shape]
     random = np.random.default_rng(0)
     fame = np.cumsum((np.arange(items) + 30.0) ** -steepness)
@@ -44,7 +46,11 @@ def generate(shape: str, path: Path) -> None:
             np.full(users, each) if shape == "sparse" else (random.lognormal(0, 1, users) * each * 0.76).astype(int) + 1
         )
         user = np.repeat(np.arange(users), sizes)
-        extra = {"heavy": np.arange(50_000), "catalogue": random.integers(users, size=items) * items + np.arange(items)}
+        extra = {
+            "heavy": np.arange(100_000),
+            "hit": np.arange(users) * items,
+            "catalogue": random.integers(users, size=items) * items + np.arange(items),
+        }
         cells = np.sort(
             np.append(
                 user * items + np.searchsorted(fame, random.random(len(user)) * fame[-1]), extra.get(shape, user[:0])

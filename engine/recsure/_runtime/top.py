@@ -1,6 +1,6 @@
 """The best few of many values, with one rule for ties: for neighbours and for recommendations alike."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,8 +8,6 @@ from recsure._runtime.arrays import Array
 from recsure._runtime.jit import is_loaded, kernel, step
 
 GRAIN = 1e9  # values that agree to nine decimals are ties
-MOST_COUNTED = 640  # entries that are sorted by counting; more go into a heap
-LANES = 64  # counting runs over a multiple of this, so that its loop has no slow tail
 
 
 class Room(NamedTuple):
@@ -18,13 +16,11 @@ class Room(NamedTuple):
     best: Array
     peaks: Array
     teams: Array
-    rounded: Array
-    placed: Array
 
 
 def room_for(entries: int) -> Room:
     best, teams = np.empty((2, entries + 1), np.uint32)
-    return Room(best, np.empty(entries), teams, np.empty(MOST_COUNTED, np.float32), np.empty(MOST_COUNTED, np.int64))
+    return Room(best, np.empty(entries), teams)
 
 
 @step
@@ -61,47 +57,33 @@ def bar(values: Array, floor: float, k: int, peaks: Array) -> tuple[float, int]:
 
 
 @step
-def _beats(keys: tuple[Array, ...], ids: Array, a: int, b: int) -> bool:
-    if abs(keys[0][a] - keys[0][b]) > 2 / GRAIN:
-        return keys[0][a] > keys[0][b]
-    for key in keys:
-        x, y = np.rint(key[a] * GRAIN), np.rint(key[b] * GRAIN)
-        if x != y:
-            return x > y
-    return ids[a] < ids[b]
+def _rounded(keys: tuple[Array, ...], entry: int) -> tuple[float, float, float]:
+    return np.rint(keys[0][entry] * GRAIN), np.rint(keys[1][entry] * GRAIN), np.rint(keys[2][entry] * GRAIN)
 
 
 @step
-def _sink(heap: Array, size: int, place: int, entry: int, keys: tuple[Array, ...], ids: Array) -> None:
-    """Put `entry` at or below `place` in a heap whose root is the worst."""
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        if child + 1 < size:
-            child += _beats(keys, ids, heap[child], heap[child + 1])
-        if not _beats(keys, ids, entry, heap[child]):
-            break
-        heap[place], place = heap[child], child
-    heap[place] = entry
+def _sort_best(entries: Array, k: int, keys: tuple[Array, ...], ids: Array, ends: Array) -> None:
+    """Put the best k entries first, in order. It is a quicksort with no branch on the keys, so ties cost nothing.
 
-
-@step
-def _sort_by_counting(found: int, keys: tuple[Array, ...], ids: Array, room: Room) -> None:
-    """An entry's place is the number of greater ones. For a few entries that beats a heap: it vectorises."""
-    best, rounded, placed = room.best, room.rounded[: -(-found // LANES) * LANES], room.placed
-    for j in range(len(rounded)):
-        rounded[j], placed[j] = np.rint(keys[0][best[j]] * GRAIN) if j < found else -np.inf, -1
-    for j in range(found):
-        entry: Any = best[j]
-        place: Any = np.int32(0)
-        for other in range(len(rounded)):
-            place = np.int32(place + (rounded[other] > rounded[j]))
-        while placed[place] >= 0:  # a tie, or nearly one
-            if _beats(keys, ids, entry, np.uint32(placed[place])):  # type: ignore[arg-type]
-                entry, placed[place] = np.uint32(placed[place]), entry
-            place += 1
-        placed[place] = entry
-    for j in range(found):
-        best[j] = placed[j]
+    `ends` is room for a stack: where the parts end that wait for their turn.
+    """
+    first, end, waiting = 0, len(entries), 0
+    while first < k:
+        while end - first > 1:
+            drawn = first + (end * 2654435761 + first * 40503 >> 7) % (end - first)
+            pivot, entries[drawn] = entries[drawn], entries[end - 1]
+            (a, b, c), split = _rounded(keys, pivot), np.uint64(first)
+            for place in range(np.uint64(first), np.uint64(end - 1)):
+                entry = entries[place]
+                x, y, z = _rounded(keys, entry)
+                entries[place], entries[split] = entries[split], entry
+                wins_tie = (y > b) | (y == b) & ((z > c) | (z == c) & (ids[entry] < ids[pivot]))
+                split += np.uint64((x > a) | (x == a) & wins_tie)
+            entries[end - 1], entries[split] = entries[split], pivot
+            ends[waiting], waiting, end = end, waiting + 1, np.int64(split)  # type: ignore[assignment]
+        if not waiting:
+            return
+        first, end, waiting = end + 1, ends[waiting - 1], waiting - 1
 
 
 @step
@@ -111,8 +93,7 @@ def select(keys: tuple[Array, ...], ids: Array, floor: float, k: int, room: Room
     Only entries whose first key is above `floor` count. Callers give three keys, so that this is compiled once.
     """
     first, best, contenders = keys[0], room.best, 0
-    root: Any = np.int64(0)  # a plain 0 would have Numba compile each step a second time, for that literal
-    found = root
+    found = 0
     least, teams = bar(first, floor, k, room.peaks)
     least -= 2 / GRAIN
     for team in range(teams):
@@ -124,19 +105,8 @@ def select(keys: tuple[Array, ...], ids: Array, floor: float, k: int, room: Room
             best[np.uint64(found)] = member
             found += (first[member] >= least) & (first[member] > floor)
             member += np.uint64(teams)
-    size = k if k < found else found
-    if found <= MOST_COUNTED and found <= 2 * k + 8:
-        _sort_by_counting(found, keys, ids, room)
-        return size
-    for place in range(size // 2 - 1, -1, -1):
-        _sink(best, size, place, best[place], keys, ids)
-    for j in range(size, found):
-        if _beats(keys, ids, best[j], best[0]):
-            _sink(best, size, root, best[j], keys, ids)
-    for last in range(size - 1, 0, -1):
-        entry, best[last] = best[last], best[0]
-        _sink(best, last, root, entry, keys, ids)
-    return size
+    _sort_best(best[:found], k, keys, ids, room.teams)
+    return k if k < found else found
 
 
 @kernel

@@ -11,7 +11,7 @@ lazy from scipy.sparse import csr_array, get_index_dtype
 
 from recsure._runtime.arrays import Array, offsets, ratio, spans
 
-SUMMED_AT_ONCE = 2**17  # entries
+FEW, SUMMED_AT_ONCE = 2**15, 2**17  # entries
 
 
 class Arrays(NamedTuple):
@@ -102,6 +102,8 @@ class Sparse:
 
     def sums_of(self, per_column: Array) -> Array:
         """For each row, the sum of `per_column` at its indices."""
+        if len(self.index) < FEW:  # the same bits, and less to set up
+            return np.bincount(self.rows(), per_column.take(self.index), len(self)).astype(np.float64, copy=False)
         cuts = np.unique([*np.searchsorted(self.starts, range(0, len(self.index), SUMMED_AT_ONCE)), len(self)])
         totals, ones = np.zeros(len(self)), np.ones(np.diff(self.starts[cuts]).max(initial=0))
         per_column = np.asarray(per_column, np.float64)

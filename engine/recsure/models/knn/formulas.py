@@ -44,6 +44,16 @@ def reads(formula: Formula, row: int) -> bool:
 
 
 @step
+def to_units(count: int, formula: Formula, sums: Array) -> None:
+    """For sums that were taken of the ratings as they are."""
+    per_unit = 1 / formula.unit
+    for s in range(1, 6):
+        row = sums[s]
+        for j in each(count):
+            row[j] *= per_unit if s < 3 else per_unit * per_unit
+
+
+@step
 def similarities(formula: Formula, sums: Array, own_size: float, sizes: Array, out: Array) -> None:
     """The shrunk similarity for each column of `sums`, or 0 where it is undefined.
 

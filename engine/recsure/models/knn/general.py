@@ -6,7 +6,7 @@ from recsure._runtime.arrays import Array
 from recsure._runtime.jit import step
 from recsure._runtime.vectors import add_products
 from recsure.data.sparse import Arrays
-from recsure.models.knn.formulas import Formula, is_centred
+from recsure.models.knn.formulas import Formula, is_centred, to_units
 
 
 @step
@@ -35,14 +35,15 @@ def general_sums(
                 rows[row, 0], rows[row, 6], rows[row, 7] = 1, own, ratings[entry]
             else:
                 add_products(rows, row, own, ratings[entry] - origin)
-    per_unit, kept = 1 / formula.unit, 0
+    kept = 0
     for j in range(len(row_of) if meets_most else count):
         totals, other = rows[j], j if meets_most else met[j]
         if totals[0] >= formula.min_overlap:
             for s in range(6):
-                sums[s, kept] = totals[s] * (1.0 if s == 0 else per_unit if s < 3 else per_unit * per_unit)
+                sums[s, kept] = totals[s]
             met[kept], kept = other, kept + 1
         row_of[other] = 0
         for s in range(8):
             totals[s] = 0
+    to_units(kept, formula, sums)
     return kept

@@ -78,9 +78,9 @@ def _groups(by_item: Sparse, low: float, unit: float, levels: int) -> tuple[Arra
     return groups.indptr.astype(np.uint64), groups.indices.astype(np.int32, copy=False).view(np.uint32)
 
 
-def pays_to_pack(rated: Sparse, co_ratings: Array, packed: Packed, users: int) -> Array:
+def pays_to_pack(rated: Sparse, co_ratings: Array, users: int, batch: int) -> Array:
     """For each profile, whether it has enough co-ratings to pay for unpacking every user's word."""
-    return 4 * co_ratings >= users * (rated.counts // packed.batch + 1)
+    return 4 * co_ratings >= users * (rated.counts // batch + 1)
 
 
 @step

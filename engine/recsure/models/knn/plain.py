@@ -9,7 +9,7 @@ import numpy as np
 from recsure._runtime.arrays import Array, offsets
 from recsure._runtime.top import GRAIN, best_of
 from recsure.data.sparse import Sparse, matrix
-from recsure.models.knn.formulas import Formula, is_centred, similarities
+from recsure.models.knn.formulas import Formula, is_centred, similarities, to_units
 from recsure.models.knn.offset import offset_terms, unpack_offsets
 from recsure.models.knn.packed import Packed, level_of, move_origin, six_terms
 
@@ -41,9 +41,9 @@ def any_sums(items: Array, values: Array, raters: Sparse, formula: Formula) -> t
         ratings - (ratings[first][column] if is_centred(formula) else formula.origin)
         for ratings in (met.spread(values), met.value)
     )
-    per_unit = 1 / formula.unit
-    units = np.array([1, per_unit, per_unit, *[per_unit * per_unit] * 3])
-    return users, _totals(column, len(users), *six_terms(x, y)) * units[:, None]
+    sums = _totals(column, len(users), *six_terms(x, y))
+    to_units(len(users), formula, sums)
+    return users, sums
 
 
 def nearest(

@@ -1,6 +1,8 @@
 """Each profile's k nearest neighbours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
 from recsure.data.scale import Scale
 from recsure.data.sparse import Arrays, Sparse
-from recsure.models.knn import plain
+from recsure.models.knn import contenders, plain, table
 from recsure.models.knn.crossed import crossed_sums, tables_for
 from recsure.models.knn.formulas import BLEND, COSINE, SPEARMAN, Formula, origin_of, similarities
 from recsure.models.knn.general import general_sums
@@ -25,6 +27,7 @@ from recsure.models.knn.settings import SIMILARITIES, KnnSettings
 EXACT = 1e-24  # the rounding noise of a squared spread, where equal values cancel exactly
 # The co-ratings on levels that SciPy adds up in the time of loading a kernel, and in a quarter of that of compiling it.
 TINY_JOB, SMALL_JOB = 50_000_000, 250_000_000
+LEAST_SPARED = 200_000  # co-ratings
 SLOWER = 20  # any other co-rating, or a user's similarity, costs NumPy this many of those
 
 
@@ -41,6 +44,28 @@ class Neighbours:
             return self
         keep = self.nearest.positions() < k
         return Neighbours(self.nearest.where(keep), self.overlap[keep], k)
+
+    @classmethod
+    def stacked(cls, parts: list[Neighbours]) -> Neighbours:
+        overlap = np.concatenate([part.overlap for part in parts])
+        return cls(Sparse.stacked([part.nearest for part in parts]), overlap, parts[0].k)
+
+    def take(self, rows: Array) -> Neighbours:
+        return Neighbours(self.nearest.take(rows), self.nearest.valued(self.overlap).take(rows).value, self.k)
+
+
+class Plan(NamedTuple):
+    """A block of profiles, and how the sums of each are to be gathered. Any way but level by level gives the same bits."""
+
+    users: Array
+    given: Sparse  # their ratings
+    rated: Sparse  # what is compared: the ratings, or what the baseline leaves
+    co_ratings: Array
+    by_level: Array
+    by_contenders: Array
+
+    def take(self, rows: Array) -> Plan:
+        return Plan(*(each.take(rows) for each in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -85,6 +110,7 @@ class Search:
         self._formula = Formula(kind, *map(float, (*numbers, flat)))
         self._sizes = self._sizes_of(self._rows)
         self._rater_counts = self._raters.counts.astype(np.float64)
+        self._table = None if self._packed or kind == SPEARMAN else table.table_of(self._raters)
         self._everyone = np.arange(len(self._rows), dtype=np.uint32)
         self._of_all: Neighbours | None = None
 
@@ -102,7 +128,8 @@ class Search:
     def neighbours(self, profiles: Profiles, k: int) -> Neighbours:
         if self not in profiles.memo or profiles.memo[self].k < k:
             is_plain = profiles.can_do_without(_search) and self._formula.kind != SPEARMAN
-            profiles.memo[self] = (self._find_plainly if is_plain else self._find)(profiles.users, profiles.rated, k)
+            plan = self._plan(profiles.users, profiles.rated)
+            profiles.memo[self] = self._find_plainly(plan, k) if is_plain else self._find(plan, k)
         return profiles.memo[self].first(k)
 
     def neighbours_of_all(self, k: int) -> Neighbours:
@@ -111,27 +138,25 @@ class Search:
             require_memory(40 * len(rows) * min(k, len(rows)), f"{k:,} neighbours for each of {len(rows):,} items")
             blocks = cut_blocks(np.arange(len(rows)), rows.sums_of(self._raters.counts))
             parts = list(map_blocks(Search._find_rows, self, [(block, k) for block in blocks], "Finding neighbours"))
-            nearest = Sparse.stacked([part.nearest for part in parts])
-            known = self._of_all = Neighbours(nearest, np.concatenate([part.overlap for part in parts]), k)
+            known = self._of_all = Neighbours.stacked(parts)
         return known.first(k)
 
     def _find_rows(self, block: tuple[Array, int]) -> Neighbours:
-        return self._find(block[0], self._rows.take(block[0]), block[1])
+        return self._find(self._plan(block[0], self._rows.take(block[0])), block[1])
 
-    def _plan(self, given: Sparse) -> tuple[Sparse, Array, Array]:
-        """The values to compare; and for each profile its co-ratings, and whether to add them up level by level."""
+    def _plan(self, own_users: Array, given: Sparse) -> Plan:
         rated = self._baseline.residuals(given) if self._baseline else given
         co_ratings, users = rated.sums_of(self._rater_counts), len(self._everyone)
-        if not self._packed or self._formula.kind == SPEARMAN:
-            return rated, co_ratings, np.zeros(len(rated), bool)
-        if self._baseline:
-            pays = pays_to_offset(rated, co_ratings, users)
-        else:
-            pays = pays_to_pack(rated, co_ratings, self._packed, users)
-        return rated, co_ratings, pays & self._packed.has_levels_of(given)
+        by_level = by_contenders = np.zeros(len(rated), bool)
+        if self._formula.kind != SPEARMAN:
+            by_contenders = contenders.suits(rated, co_ratings, self._raters, self._formula)
+        if self._formula.kind != SPEARMAN and self._packed:
+            pays = pays_to_offset if self._baseline else partial(pays_to_pack, batch=self._packed.batch)
+            by_level = pays(rated, co_ratings, users) & self._packed.has_levels_of(given) & ~by_contenders
+        return Plan(own_users, given, rated, co_ratings, by_level, by_contenders)
 
-    def _find_plainly(self, own_users: Array, given: Sparse, k: int) -> Neighbours:
-        (rated, co_ratings, by_level), formula, found = self._plan(given), self._formula, []
+    def _find_plainly(self, plan: Plan, k: int) -> Neighbours:
+        (own_users, given, rated, co_ratings, by_level, _), formula, found = plan, self._formula, []
         ones, of_everyone = np.ones(int(co_ratings.max())), np.empty((6, len(self._everyone)))
         for row, own_size in enumerate(self._sizes_of(rated)):
             own = rated.span(row)
@@ -145,8 +170,34 @@ class Search:
         starts = offsets(np.array([len(each[0]) for each in found]))
         return Neighbours(Sparse(starts, index, similarity, len(self._everyone)), overlap, k)
 
-    def _find(self, own_users: Array, given: Sparse, k: int) -> Neighbours:
-        (rated, co_ratings, by_level), users = self._plan(given), len(self._everyone)
+    @cached_property
+    def _ranking(self) -> contenders.Ranking:
+        return contenders.ranking_of(self._raters, self._sizes, self._formula)
+
+    def _find(self, plan: Plan, k: int) -> Neighbours:
+        """Contenders are picked out only where that saves much of a sizeable block: it takes a sort of all ratings."""
+        if self._table is not None:
+            cuts = range(table.PROFILES, len(plan.users), table.PROFILES)
+            parts = map(plan.take, np.split(np.arange(len(plan.users)), cuts))
+            return Neighbours.stacked([self._find_in(self._table, part, k) for part in parts])
+        spared = np.maximum(plan.co_ratings - 2 * k * plan.rated.counts, 0) @ plan.by_contenders
+        if spared < max(LEAST_SPARED, plan.co_ratings.sum() / 4):
+            return self._find_among(self._raters, plan, k)
+        few, rest = np.flatnonzero(plan.by_contenders), np.flatnonzero(~plan.by_contenders)
+        some = plan.take(few)
+        raters = contenders.contenders(some.rated, self._ranking, k)
+        rated = replace(some.rated, index=np.arange(len(raters), dtype=np.uint32), width=len(raters))
+        found = self._find_among(raters, some._replace(rated=rated, co_ratings=rated.sums(raters.counts)), k)
+        if not len(rest):
+            return found
+        return Neighbours.stacked([found, self._find_among(self._raters, plan.take(rest), k)]).take(np.argsort([*few, *rest]))
+
+    def _find_in(self, full: Array, plan: Plan, k: int) -> Neighbours:
+        sizes = self._sizes_of(plan.rated), self._sizes
+        return Neighbours(*table.nearest_in(full, plan.rated, plan.users, *sizes, self._formula, k), k)
+
+    def _find_among(self, raters: Sparse, plan: Plan, k: int) -> Neighbours:
+        (own_users, given, rated, co_ratings, by_level, _), users = plan, len(self._everyone)
         size = int(np.minimum(co_ratings, min(k, users)).sum())
         found = np.zeros(len(rated) + 1, np.int64), np.empty(size, np.uint32), np.empty(size), np.empty(size, np.int64)
         packed = offset = crossed = general = ranked = None
@@ -164,7 +215,7 @@ class Search:
                 packed = self._packed, tally("words", 1, users, np.uint64)[0]
         _search(
             rated.arrays, own_users, self._sizes_of(rated), co_ratings, by_level,
-            self._raters.arrays, self._sizes, self._everyone, self._formula, k,
+            raters.arrays, self._sizes, self._everyone, self._formula, k,
             packed, offset, crossed, general, ranked,
             tally("columns", 8, users + 1, np.float64), np.empty(users + 1, np.uint32), room_for(users), found,
         )  # fmt: skip

@@ -1,0 +1,130 @@
+"""Raters who could be among a profile's k nearest, where most of those it meets share just one item with it.
+
+That is so in a large catalogue, and beside an item that everybody rated. Under most similarities, those who share only
+one item rank alike for any profile, so its first k such raters are enough. The others need not be added up, and the
+raters of a far more popular item than the rest need not even be walked.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from recsure._runtime.arrays import Array, tally
+from recsure._runtime.jit import kernel, step
+from recsure._runtime.work import map_here
+from recsure.data.profiles import cut_blocks
+from recsure.data.sparse import Arrays, Sparse
+from recsure.models.knn.formulas import BLEND, COSINE, JACCARD, PEARSON, Formula
+
+# For a profile of up to MOST_ITEMS, merits that differ by the share APART give similarities that are no tie.
+MOST_ITEMS, APART = 1000, 1e-3
+HUB = 2  # an item with this many times the raters of all the profile's others is looked up, and not walked
+SORTED_AT_ONCE = 100_000
+ONCE, OFTEN, IN_HUB = 1, 2, 3
+
+
+class Ranking(NamedTuple):
+    """Each item's raters, as they rank when they share nothing else with a profile."""
+
+    raters: Sparse
+    can_stop: Array | None  # whether all who follow lose to all so far, ties included. None if one item is not enough
+
+
+def suits(rated: Sparse, co_ratings: Array, raters: Sparse, formula: Formula) -> Array:
+    """For each profile, whether it meets few users twice."""
+    if formula.kind not in (BLEND, COSINE, JACCARD, PEARSON) and formula.min_overlap == 1:
+        return np.zeros(len(rated), bool)
+    beside_hub = co_ratings - rated.reduce(np.maximum, raters.counts.take(rated.index))
+    return (2 * beside_hub < raters.width) & (rated.counts <= MOST_ITEMS)
+
+
+def ranking_of(raters: Sparse, sizes: Array, formula: Formula) -> Ranking:
+    if formula.kind == PEARSON or formula.min_overlap > 1:
+        return Ranking(raters, None)
+
+    users, ratings, can_stop = np.empty_like(raters.index), np.empty_like(raters.value), np.empty(len(raters.index), bool)
+
+    def rank(items: Array) -> None:
+        some, entries = raters.take(items), slice(raters.starts[items[0]], raters.starts[items[-1] + 1])
+        merit = (some.value - formula.origin if formula.kind == COSINE else 1) / sizes.take(some.index)
+        order = np.lexsort((-merit, some.rows()))
+        merit = merit[order]
+        drop = -np.diff(merit, append=0)
+        is_last = drop > APART * np.abs(merit)  # of a run of nearly equal merits
+        is_last[some.starts[1:][some.counts > 0] - 1] = True
+        run = np.cumsum(is_last) - is_last
+        is_exact = np.bincount(run, (drop != 0) & ~is_last) == 0
+        users[entries], ratings[entries], can_stop[entries] = some.index[order], some.value[order], is_last | is_exact[run]
+
+    map_here(rank, cut_blocks(np.arange(len(raters)), raters.counts, SORTED_AT_ONCE))
+    return Ranking(replace(raters, index=users, value=ratings), can_stop)
+
+
+def contenders(rated: Sparse, ranking: Ranking, k: int) -> Sparse:
+    """A row for each entry of `rated`: those of its item's raters who could be near, in any order."""
+    raters = ranking.raters
+    size = raters.counts.take(rated.index).sum() + 1
+    kept = Arrays(np.zeros(len(rated.index) + 1, np.int64), np.empty(size, np.uint32), np.empty(size))
+    room = tally("times met", 1, raters.width, np.uint8)[0], np.zeros(raters.width, np.int64)
+    _keep(rated.arrays, raters.arrays, ranking.can_stop, k + 1, room, kept)  # one of them may be the profile's own user
+    return Sparse(*kept, raters.width)
+
+
+@kernel
+def _keep(rated: Arrays, raters: Arrays, can_stop: Array | None, k: int, room: tuple[Array, Array], kept: Arrays) -> None:
+    """`room` has two zeros per user: for how often they are met, which is left so, and for their entry in a hub."""
+    (starts, users, ratings), (met, entry_of), size, last_hub = raters, room, 0, -1
+    for row in range(len(rated.starts) - 1):
+        items = rated.index[rated.starts[row] : rated.starts[row + 1]]
+        hub = _hub(items, starts)
+        if 0 <= hub != last_hub:
+            last_hub = hub
+            for entry in range(starts[hub], starts[hub + 1]):
+                entry_of[users[entry]] = entry + 1
+        for item in items:
+            for user in users[starts[item] : _end(item, hub, starts)]:
+                met[user] = ONCE + (met[user] > 0)
+                if hub >= 0 and starts[hub] < entry_of[user] <= starts[hub + 1]:
+                    met[user] = IN_HUB
+        for j in range(len(items)):
+            first, end, taken = np.uint64(starts[items[j]]), np.uint64(starts[items[j] + 1]), 0
+            if items[j] == hub:
+                for item in items:
+                    for user in users[starts[item] : _end(item, hub, starts)]:
+                        if met[user] == IN_HUB:
+                            kept.index[size], kept.value[size], size = user, ratings[entry_of[user] - 1], size + 1
+                            met[user] = OFTEN
+            else:
+                for entry in range(first, end):
+                    if met[users[entry]] > ONCE:
+                        kept.index[size], kept.value[size], size = users[entry], ratings[entry], size + 1
+            if can_stop is not None:
+                for entry in range(first, end):
+                    if met[users[entry]] == (0 if items[j] == hub else ONCE):
+                        kept.index[size], kept.value[size], size = users[entry], ratings[entry], size + 1
+                        taken += 1
+                    if taken >= k and can_stop[entry]:
+                        break
+            kept.starts[rated.starts[row] + j + 1] = size
+        for item in items:
+            for user in users[starts[item] : _end(item, hub, starts)]:
+                met[user] = 0
+
+
+@step
+def _end(item: int, hub: int, starts: Array) -> int:
+    """Where the walk through an item's raters ends: at once for the hub."""
+    return starts[item + (item != hub)]
+
+
+@step
+def _hub(items: Array, starts: Array) -> int:
+    """The item whose raters are not worth walking, or −1."""
+    co_ratings = 0
+    for item in items:
+        co_ratings += starts[item + 1] - starts[item]
+    for item in items:
+        if (HUB + 1) * (starts[item + 1] - starts[item]) > HUB * co_ratings:
+            return np.int64(item)  # type: ignore[return-value]
+    return -1
