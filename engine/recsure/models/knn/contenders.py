@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsure._runtime.arrays import Array, tally
+from recsure._runtime.arrays import Array
 from recsure._runtime.jit import kernel, step
 from recsure._runtime.work import map_here
 from recsure.data.profiles import cut_blocks
@@ -21,7 +21,6 @@ from recsure.models.knn.formulas import BLEND, COSINE, JACCARD, PEARSON, Formula
 MOST_ITEMS, APART = 1000, 1e-3
 HUB = 2  # an item with this many times the raters of all the profile's others is looked up, and not walked
 SORTED_AT_ONCE = 100_000
-ONCE, OFTEN, IN_HUB = 1, 2, 3
 
 
 class Ranking(NamedTuple):
@@ -66,15 +65,16 @@ def contenders(rated: Sparse, ranking: Ranking, k: int) -> Sparse:
     raters = ranking.raters
     size = raters.counts.take(rated.index).sum() + 1
     kept = Arrays(np.zeros(len(rated.index) + 1, np.int64), np.empty(size, np.uint32), np.empty(size))
-    room = tally("times met", 1, raters.width, np.uint8)[0], np.zeros(raters.width, np.int64)
+    room = np.zeros((2, raters.width // 64 + 1), np.uint64), np.zeros(raters.width, np.int64)
     _keep(rated.arrays, raters.arrays, ranking.can_stop, k + 1, room, kept)  # one of them may be the profile's own user
     return Sparse(*kept, raters.width)
 
 
 @kernel
 def _keep(rated: Arrays, raters: Arrays, can_stop: Array | None, k: int, room: tuple[Array, Array], kept: Arrays) -> None:
-    """`room` has two zeros per user: for how often they are met, which is left so, and for their entry in a hub."""
-    (starts, users, ratings), (met, entry_of), size, last_hub = raters, room, 0, -1
+    """`room` is zeroed. For each user it has two bits, for being met and met again, and their entry in a hub."""
+    (starts, users, ratings), (marks, entry_of), size, last_hub = raters, room, 0, -1
+    met, again = marks[0], marks[1]
     for row in range(len(rated.starts) - 1):
         items = rated.index[rated.starts[row] : rated.starts[row + 1]]
         hub = _hub(items, starts)
@@ -84,24 +84,28 @@ def _keep(rated: Arrays, raters: Arrays, can_stop: Array | None, k: int, room: t
                 entry_of[users[entry]] = entry + 1
         for item in items:
             for user in users[starts[item] : _end(item, hub, starts)]:
-                met[user] = ONCE + (met[user] > 0)
-                if hub >= 0 and starts[hub] < entry_of[user] <= starts[hub + 1]:
-                    met[user] = IN_HUB
+                word, bit = _place(user)
+                if met[word] & bit or (hub >= 0 and starts[hub] < entry_of[user] <= starts[hub + 1]):
+                    again[word] |= bit
+                met[word] |= bit
         for j in range(len(items)):
             first, end, taken = np.uint64(starts[items[j]]), np.uint64(starts[items[j] + 1]), 0
             if items[j] == hub:
                 for item in items:
                     for user in users[starts[item] : _end(item, hub, starts)]:
-                        if met[user] == IN_HUB:
+                        word, bit = _place(user)
+                        if met[word] & bit and starts[hub] < entry_of[user] <= starts[hub + 1]:
                             kept.index[size], kept.value[size], size = user, ratings[entry_of[user] - 1], size + 1
-                            met[user] = OFTEN
+                            met[word] ^= bit  # so that it is kept once
             else:
                 for entry in range(first, end):
-                    if met[users[entry]] > ONCE:
+                    word, bit = _place(users[entry])
+                    if again[word] & bit:
                         kept.index[size], kept.value[size], size = users[entry], ratings[entry], size + 1
             if can_stop is not None:
                 for entry in range(first, end):
-                    if met[users[entry]] == (0 if items[j] == hub else ONCE):
+                    word, bit = _place(users[entry])
+                    if not again[word] & bit:
                         kept.index[size], kept.value[size], size = users[entry], ratings[entry], size + 1
                         taken += 1
                     if taken >= k and can_stop[entry]:
@@ -109,7 +113,13 @@ def _keep(rated: Arrays, raters: Arrays, can_stop: Array | None, k: int, room: t
             kept.starts[rated.starts[row] + j + 1] = size
         for item in items:
             for user in users[starts[item] : _end(item, hub, starts)]:
-                met[user] = 0
+                met[_place(user)[0]] = again[_place(user)[0]] = 0
+
+
+@step
+def _place(user: int) -> tuple[np.uint64, np.uint64]:
+    """The word and the bit that stand for a user. Bytes would not stay in the cache."""
+    return np.uint64(user) >> np.uint64(6), np.uint64(1) << (np.uint64(user) & np.uint64(63))
 
 
 @step
