@@ -8,6 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import recsure
+from naive import random_frame
 from recsure.reporting import files, formats
 
 RECSURE = [sys.executable, "-m", "recsure_tui"]
@@ -104,7 +105,7 @@ def test_mistakes_get_one_message_and_status_2(line, message, cli):
 
 def test_a_failed_recommender_keeps_the_rows_and_sets_the_status(cli):
     for model, status, rows in (("Broken", 1, 3), ("Impatient", 130, 1)):
-        result = cli(f"compare sample:paper -r pop -r own_models.{model} -r random --format json")
+        result = cli(f"compare sample:paper -r pop -r own_models.{model} -r random --format json --no-cache")
         assert (result.status, len(json.loads(result.out))) == (status, rows)
 
 
@@ -191,3 +192,16 @@ def test_a_file_on_standard_input_is_an_input_too(write):
     with Path(path := write(ODD)).open() as ratings:
         done = subprocess.run([*RECSURE, "inspect", "-", "-o", path], stdin=ratings, capture_output=True)
     assert (done.returncode, Path(path).read_text()) == (2, ODD)
+
+
+def test_a_split_of_events_reads_back_with_the_same_classes(cli, write, tmp_path):
+    frame = random_frame()
+    log = write(
+        frame.assign(rating=frame.rating.map({5: "buy"}).fillna("view")).to_csv(index=False).replace("rating", "event")
+    )
+    assert "--likes like" in cli(f"split {log} --likes buy --into {tmp_path}/parts").err
+    (outside,) = cli(
+        f"compare {tmp_path}/parts/train.csv --test {tmp_path}/parts/test.csv --likes like -r pop --format csv"
+    ).rows
+    (inside,) = cli(f"compare {log} --likes buy -r pop --format csv").rows
+    assert {**outside, "protocol": ""} == {**inside, "protocol": ""}

@@ -164,7 +164,7 @@ def test_a_guest_is_treated_as_a_user_would_be(films):
 def test_a_guest_may_rate_between_the_levels(paper):
     guest = {"i1": 1.3, "i2": 2.5, "i4": 4.75}
     frame = pd.concat([paper.to_frame(), pd.DataFrame({"user": "g", "item": list(guest), "rating": guest.values()})])
-    found = recsure.UserKNN().fit(paper).neighbours(guest)
+    found = recsure.UserKNN(**FIRST_VERSION).fit(paper).neighbours(guest)
     assert list(found.similarity) == pytest.approx([s for _, s, _ in Naive(frame).neighbours("g")])
     with pytest.raises(recsure.InputError, match="from 1 to 5"):
         recsure.UserKNN().fit(paper).recommend({"i1": 6})

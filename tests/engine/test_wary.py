@@ -7,6 +7,7 @@ from scipy.stats import norm
 import recsure
 from item_to_item import all_scores, as_table, everyone, ridge_weights
 from naive import random_frame
+from recsure.models.liking import normal_cdf
 from recsure.models.wary import Wary
 
 
@@ -29,7 +30,9 @@ def naive_chance_of_no_dislike(ratings, stars):
     prediction = baseline + unit * 2.4 * (residuals @ weights) / (rated @ weights + 0.03)
     of_user = ((residuals**2).sum(axis=1) + 10) / (rated.sum(axis=1) + 10)
     of_item = ((residuals**2).sum(axis=0) + 20) / (rated.sum(axis=0) + 20)
-    return norm.sf(2.5, prediction, unit * np.sqrt(np.outer(of_user, of_item)))
+    margin = (prediction - 2.5) / (unit * np.sqrt(np.outer(of_user, of_item)))
+    np.testing.assert_allclose(normal_cdf(margin), norm.cdf(margin), atol=2e-4)
+    return normal_cdf(margin)
 
 
 @pytest.mark.parametrize("caution", [0, 2])

@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from recsure._runtime import work
 from recsure._runtime.arrays import Array
 from recsure.data.ratings import Ratings
 from recsure.data.scale import Scale, Thresholds
@@ -98,6 +100,18 @@ class Split:
 
     def is_test(self, number: int) -> Array:
         return self._fold_of == number
+
+    def part_to_write(self, keep: Array) -> pd.DataFrame:
+        """These of the ratings, in a form that reads back with the same classes."""
+        ratings, frame = self.ratings, self.ratings.where(keep).to_frame()
+        if ratings.feedback == "clicks":
+            return frame.drop(columns="rating")
+        if ratings.feedback == "events" and np.ptp(ratings.by_user.value) < ratings.scale.range:
+            words = {1: "dislike", 3: "other", 5: "like"}  # as numbers, these would pass for a narrower scale
+            meaning = '`dislikes="dislike"`' if ratings.has_dislikes else '`likes="like"`'
+            work.note(f"The events are written as words: read them with {meaning}")
+            return frame.assign(rating=frame.rating.map(words)).rename(columns={"rating": "event"})
+        return frame
 
     def fold(self, number: int) -> Fold:
         if number in self._kept:

@@ -33,7 +33,7 @@ class ListStudy:
     def _pipelines(self) -> Iterator[tuple[Fold, Truth, Pipeline]]:
         for number, truth in self._split.truths.items():
             pipeline = self._fitted(fold := self._split.fold(number))
-            if reason := pipeline.calibration().missing_reason:
+            if reason := pipeline.calibration().missing_reason if pipeline.is_of_clicks else pipeline.why_no_dislikes():
                 raise InputError(reason)
             yield fold, truth, pipeline
 

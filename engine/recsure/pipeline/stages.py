@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from recsure._runtime import work
 from recsure._runtime.arrays import Array
 from recsure.data.profiles import Profiles
 from recsure.data.ratings import NO_RATINGS, Ratings
@@ -103,7 +104,7 @@ class Stages:
 
     def why_no_dislikes(self) -> str:
         """A sentence, or nothing if there are chances of a dislike."""
-        return NO_RATINGS if self.is_of_clicks else self.calibration().missing_reason
+        return NO_RATINGS if self.is_of_clicks else self._learned().missing_reason
 
     @property
     def is_of_clicks(self) -> bool:
@@ -122,6 +123,11 @@ class Stages:
 
     def calibration(self) -> Any:
         """A Calibration or its like. It takes seconds to learn, so that waits until it is wanted."""
+        if reason := self._learned().missing_reason:
+            work.note(reason)
+        return self._calibration
+
+    def _learned(self) -> Any:
         ratings, predictor, seed = self.ratings, self.predictor, self.options.seed
 
         def of_predictor() -> Calibration:

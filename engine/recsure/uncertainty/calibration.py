@@ -46,7 +46,6 @@ class Calibration:
             self.missing_reason = (
                 f"Too little data to calibrate: it takes {LEAST_EXAMPLES:,} ratings that can be predicted"
             )
-            work.note(self.missing_reason)
             return
         self._examples = features
         self._features = Features(ratings, predictor, thresholds)

@@ -12,10 +12,9 @@ from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Sparse
 from recsure.uncertainty.examples import CALIBRATING, CO_RATINGS
-from recsure.uncertainty.trees import Trees, with_odds_times
+from recsure.uncertainty.trees import Trees
 
 PARTS = 10  # one is hidden at a time, so that the inner lists are nearly as good as the real ones
-ODDS = (PARTS - 1) / 4  # the odds of a hit grow with the hidden clicks: from a ninth of the known ones to a quarter
 DEPTH = 100  # of the lists that are learned from; every other item counts as just below them
 PLACES = np.array([*range(12), 14, 17, 20, 25, 32, 40, 50, 65, 80, 99])  # those that give examples
 UNLISTED = 4  # further examples per user: half of them are drawn by their popularity, and half evenly
@@ -43,7 +42,6 @@ class HitChance:
         features, is_hit = _examples(clicks, unfitted, seed)
         if is_hit.sum() < LEAST_HITS:
             self.missing_reason = f"Too little data to calibrate: the lists must find {LEAST_HITS} hidden clicks"
-            work.note(self.missing_reason)
         else:
             self._trees = Trees(features, is_hit, trends=(-1, 1))
 
@@ -53,7 +51,12 @@ class HitChance:
         lists = self._source.rank(profiles, DEPTH)
         is_new = np.isnan(profiles.rated.lookup(wanted.rows(), wanted.index))
         chances = self._trees(_features(self._clicks, self._source, profiles, lists, wanted))
-        return {"p_hit": with_odds_times(chances, ODDS) * is_new}
+        return {"p_hit": _for_a_quarter(chances) * is_new}
+
+
+def _for_a_quarter(chances: Array) -> Array:
+    """A quarter as many clicks again are PARTS / 4 tries like the hidden part."""
+    return 1 - (1 - chances) ** (PARTS / 4)
 
 
 def _features(clicks: Ratings, source: Source, profiles: Profiles, lists: Array, wanted: Sparse) -> Array:

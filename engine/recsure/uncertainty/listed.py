@@ -19,7 +19,6 @@ from recsure.data.scale import Thresholds
 from recsure.data.sparse import Sparse
 from recsure.uncertainty.calibration import Calibration
 from recsure.uncertainty.examples import Turn, turns
-from recsure.uncertainty.trees import with_odds_times
 
 TOP = 25  # places: fewer would hold too few held-out ratings to go by
 MOST_TURNS = 3
@@ -69,14 +68,18 @@ class ListedCalibration:
 
     def figures(self, profiles: Profiles, wanted: Sparse) -> dict[str, Array]:
         figures, (of_like, of_dislike) = self._plain.figures(profiles, wanted), self._factors(profiles, wanted)
-        dislike = with_odds_times(figures["p_dislike"], of_dislike)
+        dislike = _with_odds_times(figures["p_dislike"], of_dislike)
         return figures | {
-            "p_like": np.minimum(with_odds_times(figures["p_like"], of_like), 1 - dislike),
+            "p_like": np.minimum(_with_odds_times(figures["p_like"], of_like), 1 - dislike),
             "p_dislike": dislike,
         }
 
     def chance_of_dislike(self, profiles: Profiles, wanted: Sparse) -> Array:
-        return with_odds_times(self._plain.chance_of_dislike(profiles, wanted), self._factors(profiles, wanted)[1])
+        return _with_odds_times(self._plain.chance_of_dislike(profiles, wanted), self._factors(profiles, wanted)[1])
+
+
+def _with_odds_times(chances: Array, factor: Array | float) -> Array:
+    return chances * factor / (1 + chances * (factor - 1))
 
 
 def _odds_factor(chances: Array, happened: Array) -> float:
@@ -86,7 +89,7 @@ def _odds_factor(chances: Array, happened: Array) -> float:
         return 1.0
     factor = 1.0
     for _ in range(30):
-        promised = with_odds_times(chances, factor).sum()
+        promised = _with_odds_times(chances, factor).sum()
         factor *= count / promised * (len(chances) - promised) / (len(chances) - count)
     return factor
 

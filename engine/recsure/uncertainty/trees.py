@@ -61,7 +61,3 @@ class Trees:
         with one_thread("openmp"):
             is_chance = hasattr(self._model, "predict_proba")
             return self._model.predict_proba(known)[:, 1] if is_chance else self._model.predict(known)
-
-
-def with_odds_times(chances: Array, factor: Array | float) -> Array:
-    return chances * factor / (1 + chances * (factor - 1))

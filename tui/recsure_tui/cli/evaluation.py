@@ -129,7 +129,7 @@ def split(request: Request) -> None:
         raise InputError(f"{request.output} is a part of the split. Choose another name for the list of files")
 
     def rows(path: Path) -> DataFrame:
-        return cut.ratings.where(parts[path]).to_frame()
+        return cut.part_to_write(parts[path])
 
     files.report_all({path: partial(rows, path) for path in parts})
     request.note(f"Protocol: {cut.in_words}")

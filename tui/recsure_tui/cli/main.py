@@ -67,8 +67,10 @@ def main() -> None:
     process.open_streams()
     process.clean_up_on_signals()
     gc.set_threshold(100_000)  # importing the libraries makes many objects, and no garbage
-    status = run(sys.argv[1:])
-    process.flush_streams()
+    try:
+        status = run(sys.argv[1:])
+    finally:
+        process.flush_streams()
     if status == 130:
         process.exit_at_once(status)
     gc.freeze()  # nor is there any point in collecting on the way out

@@ -21,7 +21,7 @@ def flush_streams() -> None:
     """What cannot be written is dropped. Python would try again on its way out, and complain."""
     for stream in (sys.stdout, sys.stderr):
         try:
-            stream.flush()
+            getattr(stream, "wrapped", stream).flush()  # after a closed pipe, click's wrapper would hide the fault
         except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
