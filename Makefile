@@ -27,7 +27,7 @@ wheel: $(BIN)/python
 screenshots: .venv/.app
 	$(BIN)/python docs/screenshots.py
 
-# make benchmark DATA=path/to/ml-1m
+# make benchmark DATA=folder/with/ml-1m/and/gowalla
 benchmark: .venv/.app .venv-peers/.ready
 	$(BIN)/python benchmarks/run.py $(DATA) .venv-peers
 

@@ -16,7 +16,9 @@ def lenskit(train: pd.DataFrame, predicts: bool) -> Any:
     from lenskit.knn import UserKNNScorer
     from lenskit.pipeline import predict_pipeline, topn_pipeline
 
-    scorer = UserKNNScorer(max_nbrs=30)
+    scorer = (
+        UserKNNScorer(max_nbrs=50) if predicts else UserKNNScorer(max_nbrs=10, feedback="implicit")
+    )  # each at its best
     pipeline = predict_pipeline(scorer, fallback=False) if predicts else topn_pipeline(scorer, n=10)
     pipeline.train(from_interactions_df(train.rename(columns={"user": "user_id", "item": "item_id"})))
     return pipeline
@@ -101,6 +103,57 @@ def implicit_job(name: str) -> Callable[[pd.DataFrame, pd.DataFrame], Timed]:
     return job
 
 
+def rp3beta(train: pd.DataFrame, test: pd.DataFrame) -> Timed:
+    import similaripy
+
+    rated, options = matrix(train), {"verbose": False, "num_threads": THREADS, "format_output": "csr"}
+
+    def timed() -> Timed:
+        near = similaripy.rp3beta(rated.T, alpha=0.8, beta=0.2, k=1000, **options)
+        return from_scores(similaripy.dot_product(rated, near, k=20, filter_cols=rated, **options))
+
+    return timed
+
+
+def ease(train: pd.DataFrame, test: pd.DataFrame) -> Timed:
+    """irspack takes weights as they are, so it gets those that `ease` gives the ratings."""
+    from irspack import DenseSLIMRecommender
+    from irspack.utils.id_mapping import retrieve_recommend_from_score
+
+    rated = matrix(train.assign(rating=train.rating.map({3: 0.5, 4: 0.8, 5: 1})).dropna())
+    users = np.flatnonzero(rated.getnnz(axis=1))
+    seen = matrix(train)[users, : rated.shape[1]]
+
+    def timed() -> Timed:
+        scores = DenseSLIMRecommender(rated, reg=300).learn().get_score(users)
+        scores[seen.nonzero()] = -np.inf
+        found = retrieve_recommend_from_score(scores, [], 10, THREADS)
+        rows = ((user, *pair) for user, pairs in zip(users, found, strict=True) for pair in pairs)
+        return lambda: pd.DataFrame(rows, columns=["user", "item", "score"])
+
+    return timed
+
+
+def myfm(train: pd.DataFrame, test: pd.DataFrame) -> Timed:
+    from myfm import MyFMRegressor
+
+    users, items = (int(max(train[key].max(), test[key].max())) + 1 for key in ("user", "item"))
+
+    def one_hot(rows: pd.DataFrame) -> sparse.csr_matrix:
+        columns = np.column_stack([rows.user, users + rows["item"]]).ravel()
+        return sparse.csr_matrix(
+            (np.ones(len(columns)), columns, 2 * np.arange(len(rows) + 1)), (len(rows), users + items)
+        )
+
+    known, wanted = one_hot(train), one_hot(test)
+
+    def timed() -> pd.DataFrame:
+        model = MyFMRegressor(rank=16).fit(known, train.rating.to_numpy(float), n_iter=60, group_shapes=[users, items])
+        return test.assign(prediction=model.predict(wanted, n_workers=THREADS).clip(1, 5))
+
+    return timed
+
+
 def metrics(train: pd.DataFrame, test: pd.DataFrame) -> Timed:
     """The same twelve figures: one evaluation for the likes, and one for the dislikes."""
     import pytrec_eval
@@ -134,6 +187,9 @@ if __name__ == "__main__":
             "ib/implicit": implicit_job("ib"),
             "hkv/implicit": implicit_job("hkv"),
             "metrics/pytrec_eval": metrics,
+            "rp3beta/similaripy": rp3beta,
+            "ease/irspack": ease,
+            "bmf/myFM": myfm,
             "bpr/implicit": implicit_job("bpr"),
         }
     )

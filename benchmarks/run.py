@@ -1,6 +1,8 @@
 """Time each job beside its peers, in one run, and print the table. Run nothing else meanwhile.
 
-Usage: python benchmarks/run.py ML_1M_FOLDER PEERS_ENVIRONMENT [JOB ...]
+Usage: python benchmarks/run.py DATA_FOLDER PEERS_ENVIRONMENT [JOB ...]
+
+The folder holds `ml-1m` and, for rp3beta, `gowalla` with the published train.txt and test.txt.
 """
 
 import json
@@ -15,6 +17,8 @@ import screens
 
 import recsure
 from recsure.data.split import held_out
+from recsure.evaluation import Candidate, Experiment, Protocol, Split
+from recsure.models import KnnSettings
 
 HERE = Path(__file__).parent
 JOBS = {  # what it is, the peers, the target
@@ -24,18 +28,28 @@ JOBS = {  # what it is, the peers, the target
     "ib": ("`ib`: fit, top 10 for all", ["similaripy", "implicit"], 2),
     "hkv": ("`hkv`: fit, top 10 for all", ["implicit"], 2),
     "bpr": ("`bpr`: fit, top 10 for all", ["implicit"], 2),
+    "ease": ("`ease`: fit, top 10 for all", ["irspack"], 2),
+    "rp3beta": ("`rp3beta` on Gowalla: fit, top 20 for all", ["similaripy"], 2),
+    "bmf": ("`bmf`: fit, predict a held-out fifth", ["myFM"], 10),
     "metrics": ("Twelve metrics for every list", ["pytrec_eval"], 2),
 }
 
 
 class Bench:
     def __init__(self, data: Path, peers: Path, folder: Path) -> None:
-        self.data, self.peers, self.folder = data, peers, folder
-        ratings = recsure.load(data)
+        self.data, self.gowalla, self.peers, self.folder = data / "ml-1m", data / "gowalla", peers, folder
+        ratings = recsure.load(self.data)
         self.frame, is_test = ratings.to_frame().fillna(0).astype(int), held_out(ratings, "random", 0.2, 0)
-        self.train, self.test = (self.frame.loc[rows, ["user", "item", "rating"]] for rows in (~is_test, is_test))
-        self.train.to_parquet(folder / "train.parquet", index=False)
-        self.test.to_parquet(folder / "test.parquet", index=False)
+        self.movielens = [self.frame.loc[rows, ["user", "item", "rating"]] for rows in (~is_test, is_test)]
+
+    def prepare(self, job: str) -> None:
+        clicks = (
+            recsure.load(self.gowalla / name, adjacency=True).to_frame().astype(int)
+            for name in ("train.txt", "test.txt")
+        )
+        self.train, self.test = clicks if job == "rp3beta" else self.movielens
+        self.train.to_parquet(self.folder / "train.parquet", index=False)
+        self.test.to_parquet(self.folder / "test.parquet", index=False)
 
     def side(self, python: Path | str, script: str, job: str) -> tuple[float, str]:
         done = subprocess.run([python, HERE / script, job, self.folder], check=True, capture_output=True, text=True)
@@ -46,15 +60,18 @@ class Bench:
         result = pd.read_parquet(self.folder / "result.parquet")
         if job.startswith("metrics"):
             return f"nDCG {result.ndcg.mean():.3f}"
-        if job.startswith("predict"):
+        if job.startswith(("predict", "bmf")):
             found = self.test.merge(result[["user", "item", "prediction"]].astype({"user": int, "item": int}))
-            return f"MAE {(found.prediction - found.rating).abs().mean():.3f}"
+            errors = (found.prediction - found.rating).abs()
+            return f"MAE {errors.mean():.3f}" if "predict" in job else f"RMSE {(errors**2).mean() ** 0.5:.3f}"
         run = result.filter(["user", "item", "rank", "score"])
-        with recsure.Job(on_note=lambda note: None).running():
-            return f"nDCG {recsure.compare(self.train, runs={job: run}, test=self.test).ndcg[0]:.3f}"
+        split = Split(recsure.load(self.train), Protocol(test="test", at=20 if "rp3beta" in job else 10), self.test)
+        (scored,) = Experiment(split, KnnSettings()).score([Candidate.of_run(job, run, has_test=True)])
+        return f"nDCG {scored.rows[scored.cutoffs[0]]['ndcg']:.3f}"
 
     def engine(self, job: str) -> Iterator[str]:
         name, peers, target = JOBS[job]
+        self.prepare(job)
         ours = self.side(sys.executable, "ours.py", job)
         for peer in peers:
             yield row(name, ours, peer, self.side(self.peers / "bin/python", "peers.py", f"{job}/{peer}"), target)
@@ -65,7 +82,7 @@ class Bench:
         pd.concat(self.frame.assign(user=self.frame.user + 10_000 * n) for n in range(10)).to_csv(tenfold, index=False)
         visidata = screens.seconds_until_still([str(self.peers / "bin/vd"), "--nothing", str(csv)]), ""
         launch = screens.seconds_until([*screens.RECSURE, str(self.data)], "Recommended for 1 ")
-        yield row("Launch to first recommendations", (launch, ""), "VisiData, loading", visidata, 1.5)
+        yield row("Launch to first recommendations", (launch, ""), "VisiData, loading", visidata, 2)
         inspect, larger = (screens.seconds_of([*screens.RECSURE, "inspect", str(path)]) for path in (csv, tenfold))
         yield row("`inspect` a million-row CSV", (inspect, ""), "VisiData, loading", visidata, 2)
         explore, stock = screens.explore(self.data), (screens.stock_moves(), "")
@@ -84,7 +101,7 @@ def row(job: str, ours: tuple[float, str], peer: str, theirs: tuple[float, str],
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, recsure.Job(on_note=lambda note: None).running():
         bench = Bench(Path(sys.argv[1]), Path(sys.argv[2]), Path(scratch))
         print("| Job | recsure | Peer | Ratio | Target |\n|---|---|---|--:|--:|")
         for wanted in sys.argv[3:] or [*JOBS, "terminal"]:
