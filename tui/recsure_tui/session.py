@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,8 @@ class Session:
     protocol: Protocol = field(default_factory=Protocol)
     job: Job = field(default_factory=Job)
     ranker: Ranker = None  # what orders Explore's list, if it is not kNN
+    line_up: tuple[str, ...] | None = None  # the SPECs on Compare, once they have been edited
+    use_cache: bool = True  # whether Compare's rows are kept on disk
     ratings: OpenRatings = None
     guest: dict[str, float] = field(default_factory=dict)  # replaced, never altered
     doing: str = ""  # while a file is being read
@@ -57,11 +59,11 @@ class Session:
         self.on_change()
 
     def rank_with(self, spec: Spec) -> None:
-        """kNN's settings have one home, so a SPEC that names it changes them."""
-        if spec.name == "knn":
-            self.change(knn=KnnSettings(**spec.inherited(self.knn), **spec.parameters), ranker=None)
-        else:
-            self.change(ranker=spec)
+        """kNN's settings and the limit on dislikes have one home, so a SPEC that names them changes them."""
+        is_knn = spec.name == "knn"
+        knn = KnnSettings(**spec.inherited(self.knn), **spec.parameters) if is_knn else self.knn
+        limit = self.knn.max_dislike if spec.max_dislike is None else spec.max_dislike
+        self.change(knn=knn.changed(max_dislike=limit), ranker=None if is_knn else replace(spec, max_dislike=None))
 
     @property
     def name(self) -> str:

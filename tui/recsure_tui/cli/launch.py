@@ -25,6 +25,7 @@ lazy from recsure_tui.app import RecsureApp
     hidden=True,
     params=[
         click.Argument(["data"], type=PATH, default="sample:films"),
+        click.Option(["--no-cache"], is_flag=True, help="Compute Compare's rows afresh, and keep none on disk."),
         *options_of(KnnSettings),
         *options_of(Protocol),
         *options_of(ReadOptions),
@@ -40,6 +41,7 @@ def app(**values: Any) -> None:
         knn=KnnSettings(**request.given(KnnSettings)),
         protocol=Protocol(**request.given(Protocol)),
         job=request.job,
+        use_cache=not request["no_cache"],
     )
     is_wanted = not (request["format"] or request.output or request.show)
     if not (is_wanted and sys.stdout.isatty() and sys.stderr.isatty() and _take_keyboard(session.data == "-")):

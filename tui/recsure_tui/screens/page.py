@@ -126,6 +126,9 @@ class Page(Screen[None]):
         """`then` gets the answer, unless the dialog is cancelled."""
         self.app.push_screen(dialog, lambda answer: None if answer is None else then(answer))
 
+    def open_item(self, item: str) -> None:
+        """Go to the page of the item with this id."""
+
     def set_status(self, *spans: tuple[str, str]) -> None:
         self.status = list(spans)
         self.show_status()
