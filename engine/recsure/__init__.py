@@ -19,6 +19,7 @@ lazy from recsure.evaluation.tuning import tune
 lazy from recsure.io.fetch import fetch
 lazy from recsure.io.load import load
 lazy from recsure.io.profile import load_profile
+lazy from recsure.io.source import read_standard_input
 lazy from recsure.models.base import Recommender, Scorer
 lazy from recsure.pipeline.answers import Pipeline, UserKNN
 lazy from recsure.reporting.files import report
@@ -47,6 +48,7 @@ __all__ = [
     "inspect",
     "load",
     "load_profile",
+    "read_standard_input",
     "report",
     "study",
     "tune",

@@ -3,7 +3,7 @@
 lazy from recsure.data.ids import id_order
 lazy from recsure.data.options import SEPARATOR_NAMES
 lazy from recsure.data.scale import Scale
-lazy from recsure.data.search import matching
+lazy from recsure.data.search import SearchIndex
 lazy from recsure.data.summaries import history
 
-__all__ = ["SEPARATOR_NAMES", "Scale", "history", "id_order", "matching"]
+__all__ = ["SEPARATOR_NAMES", "Scale", "SearchIndex", "history", "id_order"]

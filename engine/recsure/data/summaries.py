@@ -14,7 +14,20 @@ MOST_LEVELS = 21  # more distinct ratings than this are shown in bins
 def users(ratings: Ratings) -> pd.DataFrame:
     rows = ratings.by_user
     table = pd.DataFrame({"user": ratings.users.labels.to_pandas(), "ratings": rows.counts, "mean": rows.means})
-    return _without_values(table, ratings)
+    return with_user_titles(_without_values(table, ratings), ratings, np.arange(len(rows)))
+
+
+def with_user_titles(table: pd.DataFrame, ratings: Ratings, users: Array) -> pd.DataFrame:
+    """Users have titles once they are swapped with the items."""
+    if ratings.user_titles is not None:
+        table.insert(1, "title", ratings.user_titles.take(users).to_pandas())
+    return table
+
+
+def spreads(ratings: Ratings) -> Array:
+    """The standard deviation of each item's ratings."""
+    rows = ratings.by_item
+    return np.sqrt(ratio(rows.sums((rows.value - rows.spread(rows.means)) ** 2), rows.counts))
 
 
 def _without_values(table: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
@@ -24,8 +37,7 @@ def _without_values(table: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
 
 def items(ratings: Ratings) -> pd.DataFrame:
     """The most rated first. `spread` is the standard deviation."""
-    rows = ratings.by_item
-    spread = np.sqrt(ratio(rows.sums((rows.value - rows.spread(rows.means)) ** 2), rows.counts))
+    rows, spread = ratings.by_item, spreads(ratings)
     order = np.argsort(-rows.counts, kind="stable")
     figures = {"ratings": rows.counts[order], "mean": rows.means[order], "spread": spread[order]}
     return _without_values(

@@ -28,3 +28,8 @@ class ItemBased(Model[ItemBasedSettings]):
 
     def rank(self, profiles: Profiles, n: int) -> Array:
         return top_products(self.ratings.weights(profiles.rated), self._nearest, profiles, n)
+
+    def contributions(self, profile: Profiles, item: int) -> Array:
+        """What each of one profile's items adds to this item's score."""
+        nearest = self._nearest.take(profile.rated.index)
+        return self.ratings.weights(profile.rated).value * nearest.sums(nearest.value * (nearest.index == item))

@@ -6,6 +6,7 @@ from recsure.data.ratings import Ratings
 from recsure.models.base import Model
 from recsure.models.knn.search import Similarity, search_for
 from recsure.models.knn.settings import POSTER_GRID, SIMILARITIES
+from recsure.models.knn.shares import ratings_by, shares
 from recsure.models.products import top_products
 from recsure.models.registry import register
 from recsure.settings import Settings, choice, whole
@@ -28,3 +29,9 @@ class UserBased(Model[UserBasedSettings]):
 
     def rank(self, profiles: Profiles, n: int) -> Array:
         return top_products(self._search.neighbours(profiles, self.settings.k).nearest, self._weights, profiles, n)
+
+    def contributions(self, profile: Profiles, item: int) -> Array:
+        """What each of one profile's items adds to this item's score, by making its raters similar."""
+        ratings, nearest = self.ratings, self._search.neighbours(profile, self.settings.k).nearest
+        weights = ratings.weights(nearest.valued(ratings_by(nearest, ratings, item))).value
+        return shares(ratings, Similarity(self.settings.similarity), profile, nearest, weights)

@@ -12,8 +12,8 @@ from recsure._runtime.arrays import Array, joined, stable_order
 from recsure._runtime.machine import require_memory
 from recsure.data.profiles import Profiles
 from recsure.data.ratings import NO_RATINGS
-from recsure.data.search import matching
 from recsure.data.sparse import Sparse
+from recsure.data.summaries import with_user_titles
 from recsure.errors import InputError
 from recsure.io.load import Data
 from recsure.io.pairs import load_pairs
@@ -22,6 +22,8 @@ from recsure.models.knn.absence import why_no_neighbours
 from recsure.models.knn.model import Knn
 from recsure.models.knn.reasons import Reasons, raters_of, reasons
 from recsure.models.liking import has_opinions
+from recsure.pipeline.contributions import contributions, has_account, sources
+from recsure.pipeline.items import Items
 from recsure.pipeline.stages import Stages
 from recsure.uncertainty.evidence import Evidence
 from recsure.uncertainty.factors import Measure
@@ -45,7 +47,8 @@ class Pipeline(Stages):
         """A user's neighbours, nearest first, with their similarity and overlap."""
         found = self.knn.predictor.neighbours(self._profile(user))
         labels = self.ratings.users[found.nearest.index]
-        return pd.DataFrame({"neighbour": labels, "similarity": found.nearest.value, "overlap": found.overlap})
+        table = pd.DataFrame({"neighbour": labels, "similarity": found.nearest.value, "overlap": found.overlap})
+        return with_user_titles(table, self.ratings, found.nearest.index)
 
     def recommend(self, user: Any, n: int = 10, *, ranker: Any = None, calibrated: bool = False) -> pd.DataFrame:
         """The top n for a user's id, a guest's {item: rating}, or a profile. A `ranker` replaces the pipeline's."""
@@ -66,9 +69,7 @@ class Pipeline(Stages):
 
     def search(self, profile: Profiles, text: str, *, calibrated: bool = False) -> pd.DataFrame:
         """Rows as `recommend` gives, for the most rated items that match the text, and the user's own rating."""
-        ratings = self.ratings
-        names = [each for each in (ratings.items.labels, ratings.titles) if each is not None]
-        items = matching(names, text, ratings.item_counts)[:MOST_MATCHES]
+        items = self.items.index.matching(text, self.ratings.item_counts)[:MOST_MATCHES]
         table = self._labelled(self._rows_of(self.knn.predictor.evidence_of_items(profile, items), calibrated))
         return table.assign(rank=np.nan, rated=profile.rated.lookup(np.zeros(len(items), np.int64), items))
 
@@ -99,9 +100,50 @@ class Pipeline(Stages):
             columns[name][known] = found
         return columns
 
-    def explain(self, user: Any, item: Any) -> pd.DataFrame:
-        """The raters behind kNN's prediction, nearest first. Their contributions add up to the neighbours' shift."""
+    @property
+    def items(self) -> Items:
+        self._items = self.ratings.shared.get(Items, lambda: Items(self.ratings))  # it is shared while it is held
+        return self._items
+
+    def item(self, item: Any, view: str = "facts", n: int | None = None) -> pd.DataFrame:
+        """An item's `facts`, the n most `similar` items (20 unless told), or its `audience`.
+
+        The audience is the users who have not rated it (or the first n), from the highest prediction to the lowest.
+        """
+        number, n = self.ratings.items.number(item), None if n is None else _count(n)
+        match view:
+            case "facts":
+                return self.items.facts(number, self.thresholds)
+            case "similar":
+                return self.items.similar(number, n or 20)
+            case "audience":
+                return self._audience(number)[:n]
+        raise InputError(f"`view=` must be one of facts, similar, audience, not {view!r}")
+
+    def _audience(self, item: int) -> pd.DataFrame:
+        ratings = self.ratings
+        users = np.setdiff1d(np.arange(len(ratings.users)), ratings.by_item.take(np.array([item])).index)
+        asked = users if len(users) else np.zeros(1, np.int64)  # where everybody has rated it, for the columns
+        figures = self.figures_for(asked, np.full(len(asked), item), calibrated=False)
+        names = [name for name in ("prediction", "reliability")[self.is_of_clicks :] if name in figures]
+        order = np.lexsort([-figures[name] for name in reversed(names)])[: len(users)]
+        table = pd.DataFrame({"user": ratings.users[users[order]]} | {name: figures[name][order] for name in names})
+        return with_user_titles(table, ratings, users[order])
+
+    def explain(self, user: Any, item: Any, view: str = "neighbours") -> pd.DataFrame:
+        """The raters behind kNN's prediction, nearest first. Their contributions add up to the neighbours' shift.
+
+        The view `items` has the user's own items instead. Theirs add up to the ranker's score, or to kNN's support.
+        """
         number = self.ratings.items.number(item)
+        if view == "items":
+            profile = self._profile(user)
+            table = sources(self.ratings, profile, contributions(self.ranker, profile, number))
+            if table.empty:
+                work.note(f"None of the user's items leads to item {item}")
+            return table
+        if view != "neighbours":
+            raise InputError(f"`view=` must be neighbours or items, not {view!r}")
         raters = raters_of(self.knn.predictor, self._profile(user), number)
         if raters.empty:
             work.note(f"None of the neighbours rated item {item}")
@@ -109,6 +151,13 @@ class Pipeline(Stages):
 
     def reasons(self, profile: Profiles, item: Any) -> Reasons:
         return reasons(self.knn.predictor, profile, self.ratings.items.number(item))
+
+    def main_sources(self, profile: Profiles, item: Any, most: int) -> pd.DataFrame | None:
+        """The first rows of the view `items` that speak for the item, or None if the ranker has no such account."""
+        if not has_account(self.ranker):
+            return None
+        parts = contributions(self.ranker, profile, self.ratings.items.number(item))
+        return sources(self.ratings, profile, np.maximum(parts, 0), most)
 
     def why_no_neighbours(self, profile: Profiles) -> str:
         """A sentence, or nothing if the profile has neighbours."""

@@ -25,7 +25,7 @@ lazy from recsure_tui.app import RecsureApp
     hidden=True,
     params=[
         click.Argument(["data"], type=PATH, default="sample:films"),
-        click.Option(["--no-cache"], is_flag=True, help="Compute Compare's rows afresh, and keep none on disk."),
+        click.Option(["--no-cache"], is_flag=True, help="Neither use nor keep Compare's rows on disk."),
         *options_of(KnnSettings),
         *options_of(Protocol),
         *options_of(ReadOptions),

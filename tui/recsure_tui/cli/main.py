@@ -14,7 +14,7 @@ from recsure_tui.cli.options import with_version
 
 COMMANDS = [
     *(launch.app, data.inspect, data.fetch),
-    *(users.neighbours, users.recommend, users.predict, users.explain),
+    *(users.neighbours, users.recommend, users.predict, users.explain, users.item),
     *(evaluation.reliability, evaluation.audit, evaluation.compare, evaluation.tune, evaluation.split),
 ]
 

@@ -12,6 +12,14 @@ from recsure_tui.cli.options import PATH, RecommenderOption, neighbour_options, 
 from recsure_tui.cli.request import Request, command
 
 USER = Option(["--user"], required=True, metavar="ID", help="The user.")
+ONE_USER = Option(["--user"], metavar="ID", help="The user.")
+PROFILE = Option(
+    ["--profile"],
+    type=PATH,
+    metavar="FILE",
+    help="A guest: a file of item,rating rows, or an export from Letterboxd, IMDb or Goodreads.",
+)
+ITEM = Option(["--item"], required=True, metavar="ID", help="The item.")
 CALIBRATED = Option(
     ["--calibrated"], is_flag=True, help="Add the expected error, an 80% range, p_like and p_dislike; or p_hit."
 )
@@ -31,6 +39,12 @@ def fitted(request: Request) -> recsure.Pipeline:
     return recsure.Pipeline(**pipeline_options(request)).fit(request.load())
 
 
+def user_of(request: Request, ratings: recsure.Ratings) -> str | dict[str, float]:
+    user = request["user"] if request["profile"] is None else recsure.load_profile(request["profile"], ratings)
+    ratings.profile(user)  # an unknown user is refused before a slow ranker is fitted
+    return user
+
+
 @command(USER, *neighbour_options())
 def neighbours(request: Request) -> None:
     """A user's neighbours, nearest first."""
@@ -38,8 +52,8 @@ def neighbours(request: Request) -> None:
 
 
 @command(
-    Option(["--user"], metavar="ID", help="The user."),
-    Option(["--profile"], type=PATH, metavar="FILE", help="A guest: a file of item,rating rows."),
+    ONE_USER,
+    PROFILE,
     Option(["--all"], is_flag=True, help="Every user."),
     Option(["-n"], type=click.IntRange(1), default=10, metavar="N", help="Items per user. [default: 10]"),
     RecommenderOption("Rank with this one and, if it predicts ratings, predict with it.", default="knn"),
@@ -59,8 +73,7 @@ def recommend(request: Request) -> None:
     if request["all"]:
         request.stream(pipeline.fit(ratings).recommend_blocks(n, calibrated=calibrated))
         return
-    user = request["user"] if request["profile"] is None else recsure.load_profile(request["profile"], ratings)
-    ratings.profile(user)  # an unknown user is refused before a slow ranker is fitted
+    user = user_of(request, ratings)
     request.write(pipeline.fit(ratings).recommend(user, n, calibrated=calibrated))
 
 
@@ -77,10 +90,40 @@ def predict(request: Request) -> None:
     request.write(pipeline.fit(request.load()).predict(request["pairs"], calibrated=request["calibrated"]))
 
 
-@command(USER, Option(["--item"], required=True, metavar="ID", help="The item."), *neighbour_options())
+@command(
+    ONE_USER,
+    PROFILE,
+    ITEM,
+    Option(["--view"], type=click.Choice(["neighbours", "items"]), help="[default: neighbours, or items with -r]"),
+    RecommenderOption("Explain this one's score."),
+    *neighbour_options(),
+)
 def explain(request: Request) -> None:
-    """The raters behind a prediction.
+    """The raters behind a prediction, or the user's own items behind a suggestion.
 
-    Their contributions add up to what the neighbours add to the baseline, or to the user's own mean.
+    The neighbours' contributions add up to what they add to the baseline, or to the user's own mean. The items' add up
+    to the recommender's score; for knn, to the item's support among the neighbours.
     """
-    request.write(fitted(request).explain(request["user"], request["item"]))
+    if (request["user"] is None) == (request["profile"] is None):
+        raise click.UsageError("give one of --user ID and --profile FILE")
+    pipeline = recsure.Pipeline.of(request["recommender"] or "knn", **pipeline_options(request))
+    view = request["view"] or ("neighbours" if pipeline.ranker is pipeline.knn else "items")
+    ratings = request.load()
+    user = user_of(request, ratings)
+    ratings.items.number(request["item"])
+    request.write(pipeline.fit(ratings).explain(user, request["item"], view))
+
+
+@command(
+    ITEM,
+    Option(["--view"], type=click.Choice(["facts", "similar", "audience"]), default="facts", help="[default: facts]"),
+    Option(["-n"], type=click.IntRange(1), metavar="N", help="Rows. [default: 20 similar items, or every user]"),
+    RecommenderOption("Predict the audience with this one, if it predicts ratings.", default="knn"),
+    *threshold_options,
+    *neighbour_options(),
+)
+def item(request: Request) -> None:
+    """One item: its ratings, similar items, or who would like it."""
+    pipeline, ratings = recsure.Pipeline.of(request["recommender"], **pipeline_options(request)), request.load()
+    ratings.items.number(request["item"])
+    request.write(pipeline.fit(ratings).item(request["item"], request["view"], request["n"]))

@@ -9,7 +9,7 @@ lazy from pandas import DataFrame
 from recsure.reporting import described
 from recsure.reporting.text import is_missing, plain
 from recsure_tui.widgets.panel import Line
-lazy from recsure.data import id_order, matching
+lazy from recsure.data import SearchIndex, id_order
 
 type Row = dict[str, Any]
 
@@ -53,10 +53,15 @@ class Arrangement:
 
 
 class Sheet:
-    def __init__(self, frame: DataFrame, arrangement: Arrangement, searched: Sequence[str] = ()) -> None:
+    """`index` is that of an earlier sheet of the same frame."""
+
+    def __init__(
+        self, frame: DataFrame, arrangement: Arrangement, searched: Sequence[str] = (), index: SearchIndex | None = None
+    ) -> None:
         self.source, self.arrangement = frame, arrangement
-        if searched and arrangement.search:
-            frame = frame.iloc[matching([frame[key] for key in searched], arrangement.search)]
+        self.index = index or (SearchIndex([frame[key] for key in searched if key in frame]) if searched else None)
+        if self.index and arrangement.search:
+            frame = frame.iloc[self.index.matching(arrangement.search)]
         if arrangement.sort in frame:
             frame = frame.sort_values(
                 arrangement.sort, ascending=not arrangement.descending, kind="stable", key=_sort_key(frame)

@@ -92,7 +92,7 @@ class Table(Panel, can_focus=True):
     def rearrange(self, arrangement: Arrangement, select: Any = None) -> None:
         self.arrangement = arrangement
         if self.sheet is not None:
-            work = partial(self.prepared, self.sheet.source)
+            work = partial(Sheet, self.sheet.source, arrangement, self.searched, self.sheet.index)
             self.tasks.start("arrange", work, lambda sheet: self.show(sheet, None, self.empty, select))
 
     def search(self, text: str) -> None:

@@ -9,6 +9,8 @@ from recsure._runtime.arrays import Array
 from recsure.data.profiles import Profiles
 from recsure.data.scale import Scale
 from recsure.models.knn.prediction import KnnPredictor
+from recsure.models.knn.search import Similarity
+from recsure.models.knn.shares import ratings_by, shares
 
 MOST_BARS = 11
 
@@ -29,21 +31,27 @@ class Reasons:
 
 def reasons(predictor: KnnPredictor, profile: Profiles, item: int) -> Reasons:
     ratings, evidence = predictor.ratings, predictor.evidence_of_items(profile, np.array([item]))
-    nearest = evidence.neighbours.index
-    gave = ratings.by_item.take(np.array([item])).lookup(np.zeros(len(nearest), np.int64), nearest)
+    gave = ratings_by(evidence.neighbours, ratings, item)
     return Reasons(
         centre=predictor.expected(evidence)[0],
         shift=predictor.shifts(evidence)[0],
         prediction=predictor.predictions(evidence)[0],
         reliability=predictor.measure.reliability(evidence)[0],
         partials={name: partial[0] for name, partial in predictor.measure.partials(evidence).items()},
-        votes=_votes(gave[~np.isnan(gave)], ratings.scale),
+        votes=votes(gave[~np.isnan(gave)], ratings.scale),
         gave=gave,
         everyone=int(ratings.item_counts[item]),
     )
 
 
-def _votes(given: Array, scale: Scale) -> dict[float, int]:
+def support_by_item(predictor: KnnPredictor, profile: Profiles, item: int) -> Array:
+    """The item's support, split among the profile's items by what they add to the similarity of its raters."""
+    ratings, nearest = predictor.ratings, predictor.neighbours(profile).nearest
+    weights = np.where(np.isnan(ratings_by(nearest, ratings, item)), np.nan, 1.0)
+    return shares(ratings, Similarity.of(predictor.settings), profile, nearest, weights)
+
+
+def votes(given: Array, scale: Scale) -> dict[float, int]:
     """How many ratings are nearest to each whole or half point of the scale, or else to each of its quarters."""
     if not scale.range:
         return {scale.high: len(given)}
