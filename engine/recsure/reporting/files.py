@@ -9,8 +9,9 @@ from typing import TextIO
 
 lazy from pandas import DataFrame
 
-from recsure._runtime.drafts import draft_in, undone_on_failure
+from recsure._runtime.drafts import draft_in as draft_in
 from recsure._runtime.drafts import undo_unfinished as undo_unfinished
+from recsure._runtime.drafts import undone_on_failure
 from recsure.errors import InputError
 from recsure.reporting import formats
 

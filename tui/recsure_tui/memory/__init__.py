@@ -1,0 +1,1 @@
+"""What the app remembers between runs. Commands and Python never read it."""
