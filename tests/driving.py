@@ -19,6 +19,10 @@ class Driver:
     def text(self):
         return "\n".join(strip.text.rstrip() for strip in self.page._compositor.render_strips()) + "\n"
 
+    @property
+    def notes(self):
+        return [note.message for note in self.app._notifications]
+
     def is_busy(self):
         nodes = [self.app, *(node for screen in self.app.screen_stack for node in screen.walk_children(with_self=True))]
         return any(node.tasks.is_busy() for node in nodes if hasattr(node, "tasks")) or bool(self.session.doing)
@@ -52,8 +56,8 @@ class Driver:
 
 
 @asynccontextmanager
-async def running(data="sample:paper", size=(80, 24), **session):
-    app = RecsureApp(Session(data, **session))
+async def running(data="sample:paper", size=(80, 24), *, remembers=False, offers_recent=False, **session):
+    app = RecsureApp(Session(data, **session), remembers=remembers, offers_recent=offers_recent)
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         await driver.settle()

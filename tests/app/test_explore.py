@@ -11,7 +11,7 @@ from recsure.evaluation import Protocol
 from recsure.models.knn.settings import KnnSettings
 from recsure_tui.screens.explore.panels import UserPanels
 
-EXAMPLE = KnnSettings(k=3, shrink=0)
+EXAMPLE = KnnSettings(preset="paper", k=3)
 
 
 def listed(app):
@@ -21,16 +21,17 @@ def listed(app):
 async def test_shows_the_papers_example_and_why():
     async with running(knn=EXAMPLE) as app:
         assert all(
-            words in app.text for words in ("Recommended for u1", "3.75 0.70", "0.921", "neighbours +1.00", "3 raters")
+            words in app.text
+            for words in ("Recommended for u1", "3.75 0.70", "0.921", "neighbours +1.00", "3 neighbours")
         )
         await app.press("enter", "down")
-        assert all(words in app.text for words in ("Why i6", "1 rater"))
+        assert all(words in app.text for words in ("Why i6", "1 neighbour rated"))
         assert list(app.page.panels.neighbours.sheet.frame.gave.fillna(0)) == [5, 0, 0]
 
 
 async def test_enter_follows_a_neighbour_and_escape_comes_back():
     async with running(knn=EXAMPLE) as app:
-        await app.press("tab", "down", "enter")
+        await app.press("tab", "tab", "down", "enter")
         assert "Neighbours of u8" in app.text
         await app.press("escape")
         assert "Neighbours of u1" in app.text
@@ -46,7 +47,7 @@ async def test_search_and_sort_users():
         assert (len(app.page.users.sheet), app.page.users.selected) == (700, "19")
         await app.press("s")
         assert app.page.users.row["ratings"] == app.session.ratings.by_user.counts.max()
-        await app.press("s", "s", "S")
+        await app.press("s", "S")
         assert app.page.users.selected == "700"
 
 
@@ -98,16 +99,17 @@ async def test_the_chances_follow_the_thresholds(films):
 
 
 async def test_says_why_there_are_no_neighbours(write):
-    async with running(write("user,item,rating\na,x,3.3\na,y,3.3\nb,x,1\nb,y,5\nc,x,2\n"), (200, 60)) as app:
+    data = write("user,item,rating\na,x,3.3\na,y,3.3\nb,x,1\nb,y,5\nc,x,2\n")
+    async with running(data, (200, 60), knn=EXAMPLE) as app:
         assert "they gave every item 3.3" in app.text
 
 
 async def test_says_when_knn_loses_and_offers_the_baseline():
-    async with running("sample:films", knn=KnnSettings(k=3, shrink=0)) as app:
-        assert "kNN is worse than the baseline" in app.text
+    async with running("sample:films", knn=EXAMPLE) as app:
+        assert "knn is worse than plain averages" in app.text
         await app.press("b")
         assert app.session.knn.centre == "baseline"
-        assert "coverage 100" in app.text
+        assert "coverage" not in app.text
 
 
 async def test_titles_are_shown_as_written(write):
@@ -127,7 +129,7 @@ async def test_a_slow_answer_is_never_shown_for_a_later_user(monkeypatch):
         monkeypatch.setattr(
             UserPanels, "answer", lambda self, ask: (asked.append(ask.name), gate.wait(60), answer(self, ask))[2]
         )
-        monkeypatch.setattr(UserPanels, "show", lambda self, view, _: (shown.append(view.ask.name), show(self, view)))
+        monkeypatch.setattr(UserPanels, "show", lambda self, view: (shown.append(view.ask.name), show(self, view)))
         await app.pilot.press(*["down"] * 6)
         assert "Recommended for u1" in app.text
         gate.set()
@@ -153,17 +155,16 @@ async def test_a_guest_rates_exports_and_is_not_dropped_unasked(tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     async with running() as app:
         await app.press("t")
-        assert "no ratings yet" in app.text
         for item, rating in (("i1", "1"), ("i14", "5"), ("i2", "3"), ("i2", "2")):
             await app.type(f"/{item}", "enter", "r", rating, "enter")
         assert app.session.guest == {"i1": 1, "i14": 5, "i2": 2}
         on_screen = listed(app)
-        await app.press("tab", "tab", "e", "enter", "y")
-        await app.press("escape", "q")
+        await app.press("q")
         assert "3 ratings would be lost" in app.text
-        await app.press("enter")
-        assert app.app.is_running
+        await app.press("enter", "y", "enter", "escape")
         assert len(app.session.ratings) == 111
+        await app.press("q")
+        assert not app.app.is_running
     assert [row["item"] for row in cli(app.app.clipboard.removeprefix("recsure"), "--format", "csv").rows] == on_screen[
         :10
     ]

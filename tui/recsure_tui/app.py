@@ -1,8 +1,7 @@
-"""The app: wires the screens to one session, and opens files."""
+"""The app: wires the screens to one session, and that to the memory."""
 
 import asyncio
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -11,25 +10,27 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.screen import Screen
 
-import recsure
 from recsure import ReadOptions
-from recsure.errors import AmbiguousInputError, describe
-from recsure.reporting.text import clean, fit
+from recsure.reporting.text import clean
+from recsure_tui.memory.recall import Memory
+from recsure_tui.opening import Opener
 from recsure_tui.screens.browser import Browser
 from recsure_tui.screens.compare.page import Compare
 from recsure_tui.screens.data.page import Data
-from recsure_tui.screens.dialogs import Choice, unless_guest_objects
+from recsure_tui.screens.dialogs import unless_guest_objects
 from recsure_tui.screens.explore.page import Explore
 from recsure_tui.screens.form import Form
 from recsure_tui.screens.guidance import TABS
+from recsure_tui.screens.item import ItemPage, Visit
 from recsure_tui.screens.page import Page
 from recsure_tui.screens.reliability.page import Reliability
 from recsure_tui.session import Session
-from recsure_tui.tasks import Tasks, in_words
+
+KEEP_EVERY = 1  # seconds between looks at where the user is; a guest's ratings are kept at once
 
 
 class RecsureApp(App[str]):
-    """Exits with the error, if the first file could not be read."""
+    """Exits with the error, if the first file could not be read. With `offers_recent`, it asks what to open."""
 
     CSS_PATH = "app.tcss"
     TITLE = "recsure"
@@ -44,92 +45,93 @@ class RecsureApp(App[str]):
         Binding("ctrl+c", "quit", show=False, priority=True),
     ]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, *, remembers: bool = False, offers_recent: bool = False) -> None:
         super().__init__(ansi_color=True)  # or NO_COLOR would turn the terminal's own colours into black
-        self.session, self.animation_level, self.theme = session, "none", "ansi-dark"
+        self.session, self.animation_level, self._offers_recent = session, "none", offers_recent
+        self._memory = Memory(lambda note: self.notify(clean(note), markup=False, timeout=15)) if remembers else None
+        theme = self._memory and self._memory.theme()
+        self.theme = self._kept_theme = theme if theme in self.available_themes else "ansi-dark"
         self.ansi_color = None  # from here on, as the theme says
-        self._pages: list[Page] = []
-        self._notes: list[str] = []  # about the file that is being read
-        self.tasks = Tasks(self, session.job, self._show_progress, self._notes.append)
-        session.on_change, session.open = self._sync, self.open
+        self._opener = Opener(self, session, self._memory, self._opened)
+        self.tasks = self._opener.tasks
+        self._item_page, self._pages = ItemPage(session, self._visit_user), dict[str, Page]()
+        session.on_change, session.open, session.open_profile = (
+            self._sync,
+            self._opener.reopen,
+            self._opener.open_profile,
+        )
+        session.open_item = lambda item: self._show_item([Visit(item)])
         for page in (Explore, Compare, Reliability, Data):
             self.add_mode(page.TAB, partial(self._make_page, page))
 
     def _make_page(self, kind: type[Page]) -> Page:
-        self._pages.append(kind(self.session))
-        return self._pages[-1]
+        return self._pages.setdefault(kind.TAB, kind(self.session))
 
     async def on_mount(self) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(32))  # no lane waits for another's thread
-        self.session.doing = "Reading the ratings…"
+        session, recent = self.session, self._recent() if self._offers_recent else []
+        session.doing = "" if recent else "Reading the ratings…"
         await self.switch_mode(TABS[0])
-        self.screen.call_after_refresh(self._read, self.session.data, self.session.reading)
+        self.install_screen(self._item_page, "item")
+        if self._memory:
+            self.set_interval(KEEP_EVERY, self._keep)
+
+        def begin(data: str | None = None) -> None:
+            self._opener.open(data or session.data, session.reading, session.profile)
+
+        if recent:
+            self.push_screen(Browser(recent), begin)
+        else:
+            self.screen.call_after_refresh(begin)
+
+    def _recent(self) -> list[str]:
+        return self._memory.recent() if self._memory else []
 
     def _sync(self) -> None:
         for screen in self.screen_stack:
             if isinstance(screen, Page) and screen.is_mounted:
                 screen.sync()
-        for page in self._pages:
-            page.stop_if_outdated()
+        for page in (*self._pages.values(), self._item_page):
+            if not page.has_finished(self.session.other_way.get("ratings")):  # a second swap will want it again
+                page.stop_if_outdated()
+        self.session.is_guest_kept = self._memory is not None and self._memory.keep_guest(self.session)
 
-    def _show_progress(self) -> None:
-        self.session.change(doing=self.tasks.progress.get("read", ""))
+    def _keep(self) -> None:
+        if self._memory and self.session.ratings is not None:
+            self._memory.keep_place(self.session, self.current_mode)
+        if self._memory and self.theme != self._kept_theme:
+            self._memory.keep_theme(theme := self.theme)
+            self._kept_theme = theme
 
-    def open(self, data: str, reading: ReadOptions) -> None:
-        unless_guest_objects(self, self.session, partial(self._read, data, reading))
+    def _opened(self, screen: str | None) -> None:
+        self._keep()
+        self.action_page(screen if screen and screen in TABS else self.current_mode)
 
-    def _read(self, data: str, reading: ReadOptions) -> None:
-        """What is open stays so until the new ratings have arrived."""
-        self._notes.clear()
-        opened, failed = partial(self._opened, data, reading), partial(self._ask, data, reading)
-        self.tasks.start("read", lambda: recsure.load(data, **reading.given), opened, failed)
+    def _show_item(self, trail: list[Visit], tab: str | None = None) -> None:
+        if tab and tab != self.current_mode:
+            self.switch_mode(tab)
+        self._item_page.TAB = self.current_mode
+        self._item_page.follow(trail)
+        if self._item_page not in self.screen_stack:
+            self.push_screen(self._item_page)
 
-    def _opened(self, data: str, reading: ReadOptions, ratings: recsure.Ratings) -> None:
-        protocol = self.session.protocol
-        if data != self.session.data:
-            protocol = protocol.changed(test=None, relevant=None, anti_relevant=None)
-        self.action_page(self.current_mode)
-        self.session.change(
-            data=data, reading=reading, ratings=ratings, protocol=protocol, guest={}, told=set(), doing=""
-        )
-        for note in self._notes:  # the tabs name the file already, and a key does what the option would
-            note = note.removeprefix(f"{ratings.origin.facts['file']}: ")
-            note = re.sub("give (--columns|`columns=`)", "x swaps users and items", note)
-            self.notify(clean(in_words(note)), markup=False, timeout=8)
-
-    def _ask(self, data: str, reading: ReadOptions, error: Exception) -> None:
-        """Offer the readings of an ambiguous file. Any other fault in the first file ends the app."""
-
-        def give_up() -> None:
-            if self.session.ratings is None:
-                self.exit(describe(error), 2)
-
-        self.session.change(doing="")
-        choices: dict[str, Callable[[], None]] = {}
-        preview = ""
-        if isinstance(error, AmbiguousInputError):
-            choices = {words: partial(self._read, data, reading.changed(**to)) for words, to in error.choices.items()}
-            preview = "\n".join(" ".join(fit(clean(cell), 11) for cell in row[:6]) for row in error.preview)
-        elif self.session.ratings is None:
-            give_up()
-            return
-        choices["Set the reading options…"] = partial(self._edit_reading, data, reading, give_up)
-        dialog = Choice("How should this be read?", in_words(error), choices, preview)
-        self.push_screen(dialog, lambda then: (then or give_up)())
-
-    def _edit_reading(self, data: str, reading: ReadOptions, give_up: Callable[[], None] = lambda: None) -> None:
-        self.push_screen(Form.of("Reading options", reading), lambda new: self.open(data, new) if new else give_up())
+    def _visit_user(self, user: str, trail: list[Visit]) -> None:
+        explore, back = self._pages[Explore.TAB], partial(self._show_item, trail, self.current_mode)
+        assert isinstance(explore, Explore)
+        self.action_page(Explore.TAB)
+        explore.sync()
+        explore.visit(user, back)
 
     def action_reading_options(self) -> None:
-        self._edit_reading(self.session.data, self.session.reading)
+        form = Form.of("Reading options", self.session.reading)
+        self.push_screen(form, lambda new: self._opener.reopen(self.session.data, new) if new else None)
 
     def action_browse(self) -> None:
-        self.push_screen(Browser(), lambda data: self.open(data, ReadOptions()) if data else None)
+        self._keep()
+        self.push_screen(Browser(self._recent()), lambda data: self._opener.open(data, ReadOptions()) if data else None)
 
     def action_swap(self) -> None:
-        session = self.session
-        if session.ratings and session.ratings.origin.swap:
-            self.open(session.data, session.reading.changed(**session.ratings.origin.swap))
+        self._opener.swap()
 
     def action_page(self, page: str) -> None:
         while len(self.screen_stack) > 1 and isinstance(self.screen, Page):
@@ -137,6 +139,7 @@ class RecsureApp(App[str]):
         self.switch_mode(page)
 
     async def action_quit(self) -> None:
+        self._keep()
         unless_guest_objects(self, self.session, self.exit)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:

@@ -74,14 +74,15 @@ class Tasks:
         if lane in self._running or lane not in self._latest:
             return
         request = self._running[lane] = self._latest[lane]
-        post, last = self._owner.call_later, [time.monotonic()]
+        post, last, cancelled = self._owner.call_later, [time.monotonic()], Event()
 
         def report(doing: str, share: float | None) -> None:
             if share is None or time.monotonic() > last[0] + 0.15:
                 last[0] = time.monotonic()
-                post(self._report, lane, request, f"{doing}…" if share is None else f"{doing}: {share:.0%}")
+                post(self._report, lane, cancelled, f"{doing}…" if share is None else f"{doing}: {share:.0%}")
 
         def run(job: Job) -> None:
+            request = self._running[lane]  # a finished worker lingers, so it must not hold the request's data
             answer: Callable[[], None] | None = None
             try:
                 with job.running():
@@ -89,16 +90,16 @@ class Tasks:
             except CancelledError:
                 pass
             except Exception as error:
-                answer = partial(request.failed, error)
+                answer = partial(request.failed, error.with_traceback(None))
             except SystemExit:  # from a user's own model
                 answer = partial(request.failed, InputError("The work called exit()"))
             post(self._deliver, lane, request, answer)
 
-        request.job = replace(self._job, on_progress=report, on_note=partial(post, self._on_note), cancelled=Event())
+        request.job = replace(self._job, on_progress=report, on_note=partial(post, self._on_note), cancelled=cancelled)
         self._owner.run_worker(partial(run, request.job), lane, description=lane, thread=True, exit_on_error=False)
 
-    def _report(self, lane: str, request: _Request, doing: str) -> None:
-        if self._latest.get(lane) is request:
+    def _report(self, lane: str, cancelled: Event, doing: str) -> None:
+        if not cancelled.is_set():
             self.progress[lane] = doing
             self._on_progress()
 

@@ -52,9 +52,10 @@ class SearchIndex:
         else:
             fits = [np.any([pc.match_substring(each, text).fill_null(False) for each in self._texts], axis=0)]
         rows = np.flatnonzero(np.all(fits, axis=0))
-        is_exact = np.asarray(pc.equal(self._texts[0].take(rows), text).fill_null(False))
-        fit = np.sum([each[rows] for each in fits], axis=0, dtype=np.int16)
-        return rows[np.lexsort((*([] if priority is None else [-priority[rows]]), -fit, ~is_exact))]
+        is_exact = np.asarray(pc.equal(self._texts[0], text).fill_null(False))[rows]
+        fit = np.sum([each[rows] for each in fits], axis=0, dtype=np.int64) + (6 * len(fits)) * is_exact
+        weight = fit if priority is None else fit * (priority.max(initial=0) + 1) + priority[rows]
+        return np.sort(rows - weight * self._size) % max(self._size, 1)  # one key, which sorts far quicker than three
 
     def _fit(self, word: str) -> Array:
         """For each row: 3 if it has the word, 2 if one of its words begins so, 1 if one holds it, and else 0."""
@@ -82,12 +83,19 @@ def _words(texts: pa.Array) -> tuple[pa.DictionaryArray, Array]:
     """The words in their plainest spelling, and the text that each is from. Each spelling is worked on only once."""
     typed = pc.utf8_split_whitespace(texts.fill_null(""))
     spellings = typed.flatten().dictionary_encode()
-    plain = pc.utf8_lower(pc.utf8_normalize(spellings.dictionary, "NFKD"))
-    for letter, replacement in LETTERS.items():
-        plain = pc.replace_substring(plain, letter, replacement)
-    parts = pc.split_pattern_regex(pc.replace_substring_regex(plain, r"[\p{Mn}'’]", ""), r"[\pP\s]+")
+    plain = pc.ascii_lower(spellings.dictionary)
+    is_odd = pc.invert(pc.ascii_is_alnum(plain))
+    parts = pc.ascii_split_whitespace(pc.replace_with_mask(plain, is_odd, _plain(plain.filter(is_odd))))
     words, starts, codes = parts.flatten().dictionary_encode(), parts.offsets.to_numpy(), spellings.indices.to_numpy()
     counts = np.diff(starts)[codes]
     entries, rows = spans(starts[codes], counts), np.repeat(pc.list_parent_indices(typed).to_numpy(), counts)
     is_word = np.asarray(pc.not_equal(words.dictionary, ""))[words.indices.to_numpy()[entries]]
     return words.take(entries[is_word]), rows[is_word]
+
+
+def _plain(texts: pa.Array) -> pa.Array:
+    """In lower case, with no accents or apostrophes, and with spaces for other punctuation."""
+    texts = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
+    for letter, replacement in LETTERS.items():
+        texts = pc.replace_substring(texts, letter, replacement)
+    return pc.replace_substring_regex(pc.replace_substring_regex(texts, r"[\p{Mn}'’]", ""), r"\pP", " ")

@@ -26,7 +26,7 @@ class Items:
     """Each part is prepared when it is first needed."""
 
     def __init__(self, ratings: Ratings) -> None:
-        self._ratings = ratings
+        self._ratings, self.is_prepared = ratings, False
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Items, (self._ratings,)
@@ -46,6 +46,11 @@ class Items:
     @cached_property
     def _search(self) -> Search:
         return search_for(self._ratings, SIMILARITY)
+
+    def prepare(self) -> None:
+        """Do now what would delay the first answers."""
+        self.is_prepared = True
+        _ = self.index.words, self._spreads, self.similar(0, 1), self._attributes
 
     def facts(self, item: int, thresholds: Thresholds) -> pd.DataFrame:
         """`attrs` has the votes and the labels again, for drawing."""

@@ -16,6 +16,7 @@ from recsure_tui.cli.data import inspect
 from recsure_tui.cli.options import PATH, common_options, options_of, with_version
 from recsure_tui.cli.process import end_by_signal, exit_at_once
 from recsure_tui.cli.request import Request
+from recsure_tui.cli.users import PROFILE
 from recsure_tui.session import Session
 lazy from recsure_tui.app import RecsureApp
 
@@ -24,7 +25,9 @@ lazy from recsure_tui.app import RecsureApp
 @click.command(
     hidden=True,
     params=[
-        click.Argument(["data"], type=PATH, default="sample:films"),
+        click.Argument(["data"], type=PATH, required=False),
+        PROFILE,
+        click.Option(["--fresh"], is_flag=True, help="Neither use nor change what the app remembers."),
         click.Option(["--no-cache"], is_flag=True, help="Neither use nor keep Compare's rows on disk."),
         *options_of(KnnSettings),
         *options_of(Protocol),
@@ -34,13 +37,15 @@ lazy from recsure_tui.app import RecsureApp
 )
 def app(**values: Any) -> None:
     """Open the terminal app. Without a terminal, or given --format, --show or -o, print what `inspect` prints."""
-    request = Request(values)
+    offers_recent = values["data"] is None
+    request = Request(values := values | {"data": Session.data if offers_recent else values["data"]})
     session = Session(
         data=request["data"],
         reading=ReadOptions(**request.given(ReadOptions)),
         knn=KnnSettings(**request.given(KnnSettings)),
         protocol=Protocol(**request.given(Protocol)),
         job=request.job,
+        profile=request["profile"],
         use_cache=not request["no_cache"],
     )
     is_wanted = not (request["format"] or request.output or request.show)
@@ -51,7 +56,7 @@ def app(**values: Any) -> None:
     os.environ.setdefault("TEXTUAL_FPS", "240")  # only changes are sent, so an answer need not wait for a slow frame
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, end_by_signal)
-    running = RecsureApp(session)
+    running = RecsureApp(session, remembers=not request["fresh"], offers_recent=offers_recent)
     if error := running.run(loop=asyncio.new_event_loop()):  # a loop of Textual's own would wait for the workers
         say(f"recsure: {error}")
     exit_at_once(running.return_code or 0)

@@ -1,5 +1,6 @@
 """Choosing another file, folder or sample."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from textual.app import ComposeResult
@@ -14,11 +15,12 @@ SAMPLES = {"sample:films (synthetic)": "sample:films", "sample:paper (the paper'
 MOST_LISTED = 500
 
 
-def listing(typed: str) -> dict[str, str]:
+def listing(typed: str, recent: Sequence[str]) -> dict[str, str]:
     """What to show for a half-typed path, and what choosing it means. A folder to enter ends in a slash."""
     folder, slash, start = typed.rpartition("/")
     folder += slash
-    found = {label: name for label, name in SAMPLES.items() if name.startswith(typed)}
+    found = {f"{Path(data).name} (recent, in {Path(data).parent})": data for data in recent if not typed}
+    found |= {label: name for label, name in SAMPLES.items() if name.startswith(typed)}
     try:
         place = Path(folder).expanduser().resolve()
         paths = [path for path in place.iterdir() if path.name.lower().startswith(start.lower())]
@@ -36,8 +38,9 @@ def listing(typed: str) -> dict[str, str]:
 class Browser(Dialog[str]):
     BINDINGS = [Binding("down", "move('cursor_down')", show=False), Binding("up", "move('cursor_up')", show=False)]
 
-    def __init__(self) -> None:
+    def __init__(self, recent: Sequence[str]) -> None:
         super().__init__()
+        self._recent = recent
         self._path = Input(placeholder="Type a path, or choose with ↑ ↓", compact=True, select_on_focus=False)
         self._path.cursor_blink = False
         self._list = OptionList(compact=True)
@@ -61,7 +64,7 @@ class Browser(Dialog[str]):
             self._list.set_options(map(literal, found))
             self._list.highlighted = self._listed[1].index(typed) if typed in self._listed[1] else 0
 
-        self.tasks.start("list", lambda: listing(typed), show)
+        self.tasks.start("list", lambda: listing(typed, self._recent), show)
 
     async def action_move(self, action: str) -> None:
         await self._list.run_action(action)

@@ -60,12 +60,13 @@ class Reading(Dialog[None]):
         yield self._prose
 
 
-def unless_guest_objects(app: App[Any], session: Session, then: Callable[[], None]) -> None:
-    """Ask before `then` drops the guest's ratings. Asking to quit a second time is an answer."""
-    if not session.guest or app.screen.id == "drop-guest":
+def unless_guest_objects(app: App[Any], session: Session, then: Callable[[], None], is_replaced: bool = False) -> None:
+    """Ask before `then` drops ratings that no file holds. Asking to quit a second time is an answer."""
+    is_safe = session.saved_guest or (session.is_guest_kept and not is_replaced)
+    if is_safe or not session.guest or app.screen.id == "drop-guest":
         then()
         return
-    question = f"{counted(len(session.guest), 'rating')} would be lost. To keep them, press e on 'Rated by the guest'."
+    question = f"{counted(len(session.guest), 'rating')} would be lost. To keep them, press e on the guest's ratings."
     dialog = Choice("Drop the guest?", question, {"Go back": False, "Drop them": True})
     dialog.id = "drop-guest"
     app.push_screen(dialog, lambda drop: then() if drop else None)

@@ -1,8 +1,9 @@
 """Saving a table, or a picture of the screen."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from textual.screen import Screen
 
@@ -13,40 +14,45 @@ from recsure_tui.screens.dialogs import Choice
 from recsure_tui.screens.form import Form
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks, in_words
-from recsure_tui.widgets.table import Table
 
 ENDINGS = [*formats.ENDINGS, ".svg"]
 
 
-def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Table | None) -> None:
-    app, sheet = screen.app, table.sheet if table else None
+class Export(NamedTuple):
+    title: str
+    name: str  # of the file, unless the user types another
+    rows: Callable[[], Any] | None  # gives the DataFrame, in a worker
+    then: Callable[[Path], None] = lambda path: None
+
+
+def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, export: Export) -> None:
+    app, rows = screen.app, export.rows
     picture = app.export_screenshot(title="recsure")  # before a dialog covers it
 
     def checked(name: str) -> Path:
         path = Path(name).expanduser()
         if path.suffix.lower() not in ENDINGS:
             raise InputError(f"the name must end in one of {formats.USUAL_ENDINGS}, .svg")
-        if sheet is None and path.suffix.lower() != ".svg":
-            raise InputError("this table has no rows yet; .svg saves the screen")
+        if rows is None and path.suffix.lower() != ".svg":
+            raise InputError("there are no rows to save; .svg saves the screen")
         files.check_target(path, session.input_files())
         return path
 
     def write(path: Path) -> Path:
-        if sheet is None or path.suffix.lower() == ".svg":
+        if rows is None or path.suffix.lower() == ".svg":
             with files.replacing(path) as out:
                 out.write(picture)
         else:
-            files.report(sheet.frame[[name for name in sheet.frame if not name.startswith("_")]], path)
+            files.report(rows(), path)
         return path
 
     def save(path: Path | None) -> None:
         if path:
-            tasks.start(
-                f"export {path}",
-                partial(write, path),
-                lambda path: say(f"Saved {path}"),
-                lambda error: say(in_words(error)),
-            )
+            tasks.start(f"export {path}", partial(write, path), saved, lambda error: say(in_words(error)))
+
+    def saved(path: Path) -> None:
+        say(f"Saved {path}")
+        export.then(path)
 
     def say(message: str) -> None:
         app.notify(clean(message), markup=False)
@@ -61,5 +67,5 @@ def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Ta
             save(path)
 
     help = f"End the name in {formats.USUAL_ENDINGS} for the table's rows, or in .svg for a picture of the screen."
-    title, name = (f"Export {table.title}", f"{table.id}.csv") if table else ("Export", "screen.svg")
-    app.push_screen(Form.asking(title, "file", help, name, checked), confirm)
+    name = export.name + (".csv" if rows else ".svg")
+    app.push_screen(Form.asking(f"Export {export.title}", "file", help, name, checked), confirm)

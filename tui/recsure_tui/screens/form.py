@@ -1,6 +1,7 @@
 """A dialog with a field for each of some settings."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from textual.app import ComposeResult
@@ -44,16 +45,20 @@ class Form[T](Dialog[T]):
         self._title, self._fields, self._values, self._accept = title, fields, values, accept
 
     @classmethod
-    def of(cls, title: str, settings: Settings, names: Sequence[str] = ()) -> Form[Any]:
-        """Edits these settings (or all), and answers with the changed copy."""
-        fields = {name: settings.declared[name] for name in names or settings.declared}
-        before = {name: _typed(getattr(settings, name)) for name in fields}
+    def of[S: Settings](
+        cls, title: str, settings: S, names: Sequence[str] = (), in_force: Callable[[S], S] = lambda settings: settings
+    ) -> Form[Any]:
+        """Edits these settings (or all), and answers with the changed copy. `in_force` fills them in, or refuses."""
+        fields, values = {name: settings.declared[name] for name in names or settings.declared}, settings.values()
+        with suppress(InputError):
+            values = in_force(settings).values()
 
-        def accept(filled: dict[str, str]) -> Settings:
-            edited = [name for name in fields if filled.get(name, "") != before[name]]
-            return settings.changed(**{name: filled.get(name) for name in edited})
+        def accept(filled: dict[str, str]) -> S:
+            edited = [name for name in fields if filled.get(name, "") != _typed(values[name])]
+            in_force(changed := settings.changed(**{name: filled.get(name) for name in edited}))
+            return changed
 
-        return Form(title, fields, settings.values(), accept)
+        return Form(title, fields, values, accept)
 
     @classmethod
     def asking(cls, title: str, name: str, help: str, value: Any, accept: Callable[[str], T]) -> Form[T]:

@@ -32,7 +32,7 @@ def show_tabs(bar: Bar, width: int, current: str, session: Session) -> None:
     about = [session.name]
     if session.ratings is not None and width >= 110:
         about.append(counted(len(session.ratings.users), "user"))
-    about.append(f"{session.knn.similarity} k={session.knn.k}")
+    about.append(f"{session.knn_in_force.similarity} k={session.knn.k}")
     left = [(" recsure " * (width >= 90), "bold"), *((text, "reverse" * (n == current)) for text, n in tabs.items())]
     right = " · ".join(about)[-max(width - 60, 33) :] if width >= 80 else ""
     bar.show(left, [(f"{right} ", FAINT)], {text: f"app.page('{name}')" for text, name in tabs.items()})

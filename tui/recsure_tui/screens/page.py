@@ -14,7 +14,7 @@ from textual.widgets import Input
 from recsure.reporting.text import clean
 from recsure_tui.screens import guidance
 from recsure_tui.screens.dialogs import Dialog, Reading
-from recsure_tui.screens.exporting import ask_to_export
+from recsure_tui.screens.exporting import Export, ask_to_export
 from recsure_tui.screens.guidance import Key
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks, in_words
@@ -40,7 +40,7 @@ class Page(Screen[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
     AUTO_FOCUS = "Table"
     ALLOW_IN_MAXIMIZED_VIEW = "#tabs, #foot"
-    TAB: ClassVar[str]
+    TAB: str
     ABOUT: ClassVar[str]
 
     def __init__(self, session: Session) -> None:
@@ -86,6 +86,10 @@ class Page(Screen[None]):
                 self.clear()
             self._inputs, self.status = None, []
 
+    def has_finished(self, ratings: Ratings | None) -> bool:
+        """Whether it holds results for these ratings, and has no work left."""
+        return self._inputs is not None and self._inputs[0] is ratings and not self.tasks.is_busy()
+
     def sync(self) -> None:
         self.stop_if_outdated()
         if self._inputs is None and self.session.ratings is not None:
@@ -128,6 +132,7 @@ class Page(Screen[None]):
 
     def open_item(self, item: str) -> None:
         """Go to the page of the item with this id."""
+        self.session.open_item(item)
 
     def set_status(self, *spans: tuple[str, str]) -> None:
         self.status = list(spans)
@@ -199,8 +204,14 @@ class Page(Screen[None]):
             self.maximize(self.focused, container=False)
 
     def action_export(self) -> None:
+        ask_to_export(self, self.session, self.tasks, self.export())
+
+    def export(self) -> Export:
+        """The focused table, or else the first."""
         table = next((each for each in (self.focused, *self.query(Table)) if isinstance(each, Table)), None)
-        ask_to_export(self, self.session, self.tasks, table)
+        if table is None or (sheet := table.sheet) is None:
+            return Export("the screen", "screen", None)
+        return Export(table.title, table.id or "table", lambda: sheet.frame.filter(regex="^[^_]"))
 
     def action_command(self) -> None:
         command = self.session.command_line(self.command())

@@ -28,6 +28,11 @@ class Column:
     is_text: bool = False
 
     @property
+    def size(self) -> int:
+        """The width, with room for the whole heading."""
+        return self.width and max(self.width, len(self.label))
+
+    @property
     def is_left(self) -> bool:
         return self.is_text or not self.width
 
@@ -38,11 +43,13 @@ def column(key: str, width: int = 0, **details: Any) -> Column:
     return replace(Column(key, about.label, width, about.show, about.meaning), **details)
 
 
-def item_name(row: Row) -> str:
-    return plain(row["item" if is_missing(row["title"]) else "title"])
+def item_name(row: Row, key: str = "item") -> str:
+    """The title, or else the id."""
+    return plain(row[key if is_missing(row.get("title")) else "title"])
 
 
 ITEM = Column("title", "item", draw=lambda row, width: [(item_name(row), "")])
+USER = Column("user", "user", draw=lambda row, width: [(item_name(row, "user"), "")])
 
 
 @dataclass(frozen=True)
@@ -87,6 +94,8 @@ def _sort_key(frame: DataFrame) -> Callable[[Any], Any]:
     def key(column: Any) -> Any:
         if column.dtype.kind != "O":
             return column
+        if column.name in ("user", "neighbour") and "title" in frame and "item" not in frame:
+            return id_order(frame["title"].fillna(column))
         return id_order(column.fillna(frame["item"]) if column.name == "title" else column)
 
     return key

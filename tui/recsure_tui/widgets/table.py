@@ -108,11 +108,11 @@ class Table(Panel, can_focus=True):
     def _layout(self, width: int) -> Layout:
         """Where there is room, the gaps double and the first column of text grows."""
         shown = [c for c in self.columns if c.room <= width and (self.sheet is None or c.key in self.sheet)]
-        flexible, left = sum(not c.width for c in shown), width - sum(c.width + 1 for c in shown)
+        flexible, left = sum(not c.width for c in shown), width - sum(c.size + 1 for c in shown)
         gap = 1 + (left >= 24 * flexible + len(shown))
         left -= (gap - 1) * len(shown)
         extra = min(max(left - 40 * flexible, 0), 20) if shown and shown[0].is_text else 0
-        sizes = [c.width or min(max((left - extra) // flexible, 4), WIDEST) for c in shown]
+        sizes = [c.size or min(max((left - extra) // flexible, 4), WIDEST) for c in shown]
         return [
             (c, size + extra * (not n), gap if n else 1) for n, (c, size) in enumerate(zip(shown, sizes, strict=True))
         ]

@@ -19,7 +19,11 @@ def ratings_by(neighbours: Sparse, ratings: Ratings, item: int) -> Array:
 def shares(ratings: Ratings, similarity: Similarity, profile: Profiles, neighbours: Sparse, weights: Array) -> Array:
     """Σ similarity · weight over one profile's neighbours, split among the profile's items. A weight may be NaN."""
     own, counted = profile.rated, ~np.isnan(weights)
-    theirs, whole, weights = ratings.by_user.take(neighbours.index[counted]), neighbours.value[counted], weights[counted]
+    theirs, whole, weights = (
+        ratings.by_user.take(neighbours.index[counted]),
+        neighbours.value[counted],
+        weights[counted],
+    )
     place = np.full(own.width, -1, np.int32)
     place[own.index] = np.arange(len(own.index))
     common = theirs.where(place.take(theirs.index) >= 0)

@@ -1,30 +1,76 @@
-"""The columns of Explore's tables."""
+"""The columns of Explore's tables. One signal of trust has a bar: a calibrated chance, or else the reliability."""
 
-from recsure.reporting.text import is_missing, plain
-from recsure_tui.widgets.panel import FAINT, Line
-from recsure_tui.widgets.sheet import ITEM, Row, column, item_name
+from rich.cells import cell_len
+
+from recsure.reporting.text import bar, fit, is_missing, plain, two
+from recsure_tui.widgets.panel import ACCENT, BAD, FAINT, FAIR, GOOD, Line
+from recsure_tui.widgets.sheet import ITEM, USER, Row, column, item_name
 from recsure_tui.widgets.why import gauge
+
+TOP = 10  # the places in which two lists are compared
+CHANCES = ("p_dislike", "p_like", "p_hit")
 
 
 def _item(row: Row, width: int) -> Line:
-    rated = row.get("rated")
-    return [("" if is_missing(rated) else f"(rated {plain(rated)}) ", FAINT), (item_name(row), "")]
+    name, rated, note = item_name(row), row.get("rated"), row.get("note")
+    marks = [("+ " if row["_is_own"] else "  ", f"bold {ACCENT}")] if "_is_own" in row else []
+    if not is_missing(rated):
+        return [*marks, (f"(rated {plain(rated)}) " if "prediction" in row else "(chosen) ", FAINT), (name, "")]
+    if is_missing(note):
+        return [*marks, (name, "")]
+    if cell_len(name) + len(note) + 5 > width:
+        note = "popular"
+    return [*marks, (fit(name, max(width - len(note) - 3 - 2 * len(marks), 0)).rstrip(), ""), (f" · {note}", FAINT)]
 
 
 def _range(row: Row, width: int) -> Line:
     return [("" if is_missing(row["low"]) else f"{row['low']:.1f}–{row['high']:.1f}", "")]
 
 
-USERS = (column("user"), column("ratings", 7), column("mean", 6))
-NEIGHBOURS = (column("neighbour"), column("similarity", 10), column("overlap", 6), column("gave", 4))
+def _reliability(row: Row, width: int) -> Line:
+    if any(name in row for name in CHANCES):
+        return [(two(row["reliability"]), "")]
+    return gauge(row["reliability"], width)
+
+
+def _chance(chance: float, full: float, colour: str, width: int) -> Line:
+    if is_missing(chance):
+        return [("", "")]
+    return [(f"{chance:3.0%} " if chance >= 0.005 else "<1% ", ""), (bar(chance / full, width - 4), colour)]
+
+
+def _dislike(row: Row, width: int) -> Line:
+    chance = row["p_dislike"]
+    return _chance(chance, 0.4, GOOD if chance < 0.1 else FAIR if chance < 0.25 else BAD, width)
+
+
+USERS = (USER, column("ratings", 7, room=18), column("mean", 5, room=32))
+TITLED_USERS = (USER, column("ratings", 7, room=32))
+NEIGHBOURS = (
+    column("neighbour", draw=lambda row, width: [(item_name(row, "neighbour"), "")]),
+    column("similarity", 10),
+    column("overlap", 6),
+    column("gave", 4),
+)
+TITLED_NEIGHBOURS = (*NEIGHBOURS[:2], column("gave", 4, room=32))
 RECOMMENDED = (
-    column("rank", 3, room=56),
+    column("rank", 3, room=64),
     column("title", label="item", draw=_item),
-    column("prediction", 10),
-    column("reliability", 11, draw=lambda row, size: gauge(row["reliability"], size)),
-    column("raters", 6, room=64),
-    column("low", 9, room=82, draw=_range),
+    column("other", 5, help=f"the place in the other list. + marks what only this top {TOP} holds.", show=plain),
+    column("prediction", 10, room=40),
+    column("low", 9, room=76, draw=_range),
+    column("p_dislike", 8, room=40, draw=_dislike),
+    column("p_hit", 8, room=36, draw=lambda row, width: _chance(row["p_hit"], 0.4, GOOD, width)),
     column("p_like", 4, room=100),
-    column("p_dislike", 7, room=82),
+    column("reliability", 11, room=54, draw=_reliability),
+    column("raters", 6, room=100),
 )
 RATED = (ITEM, column("rating", 6))
+# Where nothing means a dislike, the chance of a like leads.
+WITHOUT_DISLIKES = tuple(
+    column("p_like", 8, room=40, draw=lambda row, width: _chance(row["p_like"], 1, GOOD, width))
+    if each.key == "p_dislike"
+    else each
+    for each in RECOMMENDED
+    if each.key != "p_like"
+)
