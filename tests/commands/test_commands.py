@@ -8,6 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import recsure
+from naive import random_frame
 from recsure.reporting import files, formats
 
 RECSURE = [sys.executable, "-m", "recsure_tui"]
@@ -73,7 +74,14 @@ def test_inspect(cli):
         ("neighbours sample:paper --user u1 -k 0", "at least 1, not '0'"),
         ("neighbours sample:paper --user u1 --shrink nan", "shrink"),
         ("neighbours sample:paper --user u1 --similarity euclid", "'pearson', 'constrained'"),
-        ("neighbours sample:paper --user u1 --similarity msd --centre baseline", "pearson only"),
+        ("predict sample:paper --pairs sample:paper -r pop", "pop ranks items, but predicts no ratings"),
+        ("recommend sample:paper --all --max-dislike 0.1", "--max-dislike cannot be applied"),
+        ("reliability sample:paper -r pop", "--view risk"),
+        ("compare sample:paper --segment hats", "activity, popularity or an attribute"),
+        ("compare sample:paper --require luck", "ndcg"),
+        ("compare sample:paper --require ndcg:-1", "ndcg:2%"),
+        ("compare sample:paper -r pop --require ndcg", "two for --require"),
+        ("compare sample:paper --split leave-one-out --folds 3", "takes no --folds"),
         ("recommend sample:paper", "--all"),
         ("recommend sample:paper --all -n 0", "-n"),
         ("recommend sample:paper --all -r skyline", "unknown recommender"),
@@ -97,7 +105,7 @@ def test_mistakes_get_one_message_and_status_2(line, message, cli):
 
 def test_a_failed_recommender_keeps_the_rows_and_sets_the_status(cli):
     for model, status, rows in (("Broken", 1, 3), ("Impatient", 130, 1)):
-        result = cli(f"compare sample:paper -r pop -r own_models.{model} -r random --format json")
+        result = cli(f"compare sample:paper -r pop -r own_models.{model} -r random --format json --no-cache")
         assert (result.status, len(json.loads(result.out))) == (status, rows)
 
 
@@ -184,3 +192,16 @@ def test_a_file_on_standard_input_is_an_input_too(write):
     with Path(path := write(ODD)).open() as ratings:
         done = subprocess.run([*RECSURE, "inspect", "-", "-o", path], stdin=ratings, capture_output=True)
     assert (done.returncode, Path(path).read_text()) == (2, ODD)
+
+
+def test_a_split_of_events_reads_back_with_the_same_classes(cli, write, tmp_path):
+    frame = random_frame()
+    log = write(
+        frame.assign(rating=frame.rating.map({5: "buy"}).fillna("view")).to_csv(index=False).replace("rating", "event")
+    )
+    assert "--likes like" in cli(f"split {log} --likes buy --into {tmp_path}/parts").err
+    (outside,) = cli(
+        f"compare {tmp_path}/parts/train.csv --test {tmp_path}/parts/test.csv --likes like -r pop --format csv"
+    ).rows
+    (inside,) = cli(f"compare {log} --likes buy -r pop --format csv").rows
+    assert {**outside, "protocol": ""} == {**inside, "protocol": ""}
