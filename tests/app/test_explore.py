@@ -22,7 +22,7 @@ async def test_shows_the_papers_example_and_why():
     async with running(knn=EXAMPLE) as app:
         assert all(
             words in app.text
-            for words in ("Recommended for u1", "3.75 0.70", "0.921", "neighbours +1.00", "3 neighbours")
+            for words in ("Recommended for u1", "3.75  0.70", "0.921", "neighbours +1.00", "3 neighbours")
         )
         await app.press("enter", "down")
         assert all(words in app.text for words in ("Why i6", "1 neighbour rated"))

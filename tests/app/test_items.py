@@ -24,8 +24,8 @@ def titled(write):
     return write(STARS, "ratings.csv")
 
 
-def copied(app, cli):
-    return cli("", *shlex.split(app.app.clipboard)[1:], "--format", "csv").rows
+def output(cli, command, column):
+    return [row[column] for row in cli("", *shlex.split(command)[1:], "--format", "csv").rows]
 
 
 async def test_enter_follows_items_and_users_and_escape_retraces_each_step(write):
@@ -55,11 +55,12 @@ async def test_an_item_opens_from_another_screen_and_its_commands_give_the_same(
         data.open_item("3")
         await app.settle()
         await app.press("y", "escape")
-        assert [row["item"] for row in copied(app, cli)] == list(app.page.similar.sheet.frame["item"])
+        shown = [(app.app.clipboard, "item", app.page.similar.sheet.frame)]
         await app.press("tab", "y", "escape")
-        assert [row["user"] for row in copied(app, cli)] == list(app.page.fans.sheet.frame.user)
+        shown.append((app.app.clipboard, "user", app.page.fans.sheet.frame))
         await app.press("enter", "escape", "escape")
         assert app.page is data
+    assert all(output(cli, command, column) == list(frame[column]) for command, column, frame in shown)
 
 
 async def test_search_forgives_and_a_swap_keeps_the_titles(write):
@@ -77,11 +78,11 @@ async def test_why_names_the_users_items_and_exports_them(write, cli, tmp_path, 
         assert "Because they liked The Matrix, and disliked Amélie." in app.text
         app.page.set_focus(app.page.panels.why)
         await app.press("e", "enter", "y", "escape")
-        exported = pd.read_csv("why.csv")
-        assert list(exported.contribution) == [float(row["contribution"]) for row in copied(app, cli)]
-        assert set(exported["item"]) == {1, 2}
         await app.type("Rpop", "enter")
         assert "pop gives no account" in app.text
+    exported = pd.read_csv("why.csv", dtype=str)
+    assert list(exported.contribution) == output(cli, app.app.clipboard, "contribution")
+    assert set(exported["item"]) == {"1", "2"}
 
 
 async def test_only_one_signal_of_trust_has_a_bar(write):
@@ -115,9 +116,9 @@ async def test_two_lists_side_by_side(write, cli):
         assert f"pop for 1 · {len(set(own) - set(other))} of 10 differ" in app.text
         await app.press("tab", "tab", "y", "escape")
         assert f"Why {other[0]}" in app.text
-        assert [row["item"] for row in copied(app, cli)] == other
         await app.press("v")
         assert "Recommended for 1" in app.text
+    assert output(cli, app.app.clipboard, "item") == other
 
 
 async def test_a_guest_rates_with_single_keys_and_undoes():

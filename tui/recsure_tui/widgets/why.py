@@ -25,7 +25,7 @@ class Story:
     """What there is to tell about one user and item. It is gathered in a worker."""
 
     def __init__(self, pipeline: Pipeline, profile: Profiles, item: str, sources: DataFrame | None) -> None:
-        self.reasons, self._has_dislikes = pipeline.reasons(profile, item), pipeline.ratings.has_dislikes
+        self.reasons, self._has_dislikes = pipeline.reasons(profile, item), bool(pipeline.ratings.has_dislikes)
         self._who, self._settings = "you" if profile.users[0] < 0 else "they", pipeline.settings
         self._is_of_clicks, self._knn_predicts = pipeline.is_of_clicks, pipeline.predictor is pipeline.knn
         self._is_likely = pipeline.ranker is pipeline.knn and pipeline.settings.sort == "likely"
