@@ -2,8 +2,9 @@
 
 lazy from recsure.data.ids import id_order
 lazy from recsure.data.options import SEPARATOR_NAMES
+lazy from recsure.data.ratings import NO_RATINGS
 lazy from recsure.data.scale import Scale
 lazy from recsure.data.search import matching
 lazy from recsure.data.summaries import history
 
-__all__ = ["SEPARATOR_NAMES", "Scale", "history", "id_order", "matching"]
+__all__ = ["NO_RATINGS", "SEPARATOR_NAMES", "Scale", "history", "id_order", "matching"]

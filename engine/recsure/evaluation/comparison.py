@@ -12,14 +12,15 @@ from recsure.errors import InputError
 from recsure.evaluation.candidates import Candidate, default_line_up, named_candidates, note_unused
 from recsure.evaluation.experiment import Experiment
 from recsure.evaluation.folds import Split
-from recsure.evaluation.gate import FAIL, PASS, requirements
+from recsure.evaluation.gate import FAIL, PASS, check_measurable, requirements
 from recsure.evaluation.protocol import sorted_options
 from recsure.evaluation.provenance import provenance
-from recsure.evaluation.results import SAFETY, Result
+from recsure.evaluation.results import Result
 from recsure.evaluation.segments import BUILT_IN, segment_name
 from recsure.evaluation.standings import Standings, on_show
 from recsure.io.attributes import load_attributes
 from recsure.io.load import Data, loaded
+from recsure.models.knn.settings import KnnSettings
 
 VIEWS = ("summary", "users")
 
@@ -88,7 +89,7 @@ class Comparison:
             self._check_line_up()
         self._attributes = load_attributes(split.ratings)
         self._segment = self._segment and segment_name(self._segment, self._attributes)
-        self._check_requirements(split.ratings)
+        check_measurable(self._required, split.ratings)
         self.experiment = Experiment(split, self._options, cache=self._cache)
         for remark in filter(None, (split.cold_start(), NO_RATINGS * (split.ratings.feedback == "clicks"))):
             work.note(remark)
@@ -101,13 +102,6 @@ class Comparison:
             raise Interrupted(self._table()) from None
         return self._table()
 
-    def _check_requirements(self, ratings: Ratings) -> None:
-        for metric in (each.metric for each in self._required):
-            if metric == "expected_dislikes" and not ratings.has_dislikes:
-                raise InputError(f"`require=` cannot use {metric}: these {ratings.feedback} hold no dislikes")
-            if metric in (*SAFETY, "mae") and ratings.feedback == "clicks":
-                raise InputError(f"`require=` cannot use {metric}. {NO_RATINGS}")
-
     def _table(self) -> pd.DataFrame:
         experiment = self.experiment
         if not (finished := [experiment.results[each] for each in self.line_up if each in experiment.results]):
@@ -118,22 +112,28 @@ class Comparison:
         table = standings.table(self._segment)
         _note_short_lists(finished, experiment.cutoffs[0])
         self.passes = "verdict" not in table or bool((table.verdict.dropna() == PASS).all())
-        words = [*standings.verdict(), *_decisions(table)]
-        settings = self._protocol, self._options
-        origins = provenance(experiment.split.ratings, *settings, protocol=experiment.split.in_words)
-        if self._view == "users":
-            figures, table = on_show(table.drop(columns="verdict", errors="ignore")), standings.of_users()
-            show = [name for name in table if name in (*figures, "user", "fold", "ratings")]
-            table.attrs = {"verdict": words, "show": show, "provenance": origins}
-            return table
-        of_segments = standings.segment_records([self._segment] if self._segment else BUILT_IN)
-        extras = {"verdict": words, "segments": of_segments, "worst": standings.worst_records(), "provenance": origins}
-        table.attrs = {"kind": "comparison", **standings.for_report(table), **extras}
-        return table
+        return as_report(table, standings, self._options, self._segment, self._view)
 
     @property
     def has_failures(self) -> bool:
         return any(result.failure for result in self.experiment.results.values())
+
+
+def as_report(
+    table: pd.DataFrame, standings: Standings, options: KnnSettings, segment: str | None = None, view: str = "summary"
+) -> pd.DataFrame:
+    """The standings' table for that segment, or else the users' table, with the `attrs` that a report is made from."""
+    split, words = standings.split, [*standings.verdict(), *decisions(table)]
+    origins = provenance(split.ratings, split.protocol, options, protocol=split.in_words)
+    if view == "users":
+        figures, table = on_show(table.drop(columns="verdict", errors="ignore")), standings.of_users()
+        show = [name for name in table if name in (*figures, "user", "fold", "ratings")]
+        table.attrs = {"verdict": words, "show": show, "provenance": origins}
+        return table
+    of_segments = standings.segment_records([segment] if segment else BUILT_IN)
+    extras = {"verdict": words, "segments": of_segments, "worst": standings.worst_records(), "provenance": origins}
+    table.attrs = {"kind": "comparison", **standings.for_report(table), **extras}
+    return table
 
 
 def _note_short_lists(results: Sequence[Result], at: int) -> None:
@@ -149,7 +149,7 @@ def _note_short_lists(results: Sequence[Result], at: int) -> None:
         )
 
 
-def _decisions(table: pd.DataFrame) -> Iterator[str]:
+def decisions(table: pd.DataFrame) -> Iterator[str]:
     """The gate's outcome in words: for each row that does not pass, and once for each recommender that does."""
     if "verdict" not in table:
         return

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from recsure._runtime.arrays import Array, mean, ratio
+from recsure.data.ratings import NO_RATINGS, Ratings
 from recsure.errors import InputError
 from recsure.evaluation.metrics import ANTI_METRICS
 from recsure.evaluation.results import AVERAGED, SAFETY, Result
@@ -66,6 +67,14 @@ class Requirement:
 
 def requirements(given: Any) -> list[Requirement]:
     return [Requirement.parse(part) for each in listed(given or ()) for part in listed(each)]
+
+
+def check_measurable(required: Sequence[Requirement], ratings: Ratings) -> None:
+    for metric in (each.metric for each in required):
+        if metric == "expected_dislikes" and not ratings.has_dislikes:
+            raise InputError(f"`require=` cannot use {metric}: these {ratings.feedback} hold no dislikes")
+        if metric in (*SAFETY, "mae") and ratings.feedback == "clicks":
+            raise InputError(f"`require=` cannot use {metric}. {NO_RATINGS}")
 
 
 def decide(required: Sequence[Requirement], result: Result, yardstick: Result | None, at: int) -> Decision:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby, pairwise
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise, product
 from typing import Literal
 
+from recsure_tui.widgets.axis import Axis
 from recsure_tui.widgets.panel import FAINT, Line, Panel, Span, wrapped
 
-COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
+COLOURS = ("cyan", "magenta", "blue", "green", "yellow")  # never red, which means bad
 BRAILLE = ((1, 2, 4, 64), (8, 16, 32, 128))  # the bit of each dot, by column and row
 
 
@@ -36,35 +37,24 @@ class Figure:
     x_label: str = ""
     y_label: str = ""
     series: Sequence[Series] = ()
-    x_ticks: Mapping[float, str] | None = None
+    x_ticks: Mapping[float, str] | None = None  # with these, as with bars, every x gets equal room
     rule: float | None = None  # an x to mark
 
 
-def ticks(low: float, high: float, most: int) -> dict[float, str]:
-    """Round values within the range."""
-    unit = 10.0 ** math.floor(math.log10((high - low) / max(most, 1)))
-    step = next(unit * n for n in (1, 2, 5, 10, 20) if (high - low) / (unit * n) <= most)
-    decimals = max(0, -math.floor(math.log10(step) + 1e-9))
-    values = (n * step for n in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1))
-    return {value: f"{value:,.{decimals}f}" for value in values}
-
-
-def _extent(values: Sequence[float], margin: float = 0) -> tuple[float, float]:
-    low, high = min(values) - margin, max(values) + margin
-    return (low, high) if high - low > 1e-9 * max(abs(low), abs(high)) else (low - 0.5, high + 0.5)
+def colour_of(number: int) -> str:
+    """No colour is used twice: later series have none, and go by their marks."""
+    return COLOURS[number] if number < len(COLOURS) else ""
 
 
 class _Canvas:
-    def __init__(self, width: int, height: int, xs: tuple[float, float], ys: tuple[float, float]) -> None:
+    def __init__(self, width: int, height: int, xs: Axis, ys: Axis) -> None:
         self.width, self.height, self._xs, self._ys = width, height, xs, ys
         self.cells: dict[tuple[int, int], Span] = {}
 
     def dot(self, x: float, y: float) -> tuple[int, int]:
         """A cell has two dots across and four down."""
-        (left, right), (bottom, top) = self._xs, self._ys
-        return round((x - left) / (right - left) * (2 * self.width - 1)), round(
-            (top - y) / (top - bottom) * (4 * self.height - 1)
-        )
+        across, down = 2 * (self._xs.place(x) + 0.5), 4 * (self.height - 0.5 - self._ys.place(y))
+        return max(0, min(int(across), 2 * self.width - 1)), max(0, min(int(down), 4 * self.height - 1))
 
     def cell(self, x: float, y: float) -> tuple[int, int]:
         across, down = self.dot(x, y)
@@ -77,19 +67,16 @@ class _Canvas:
             colour,
         )
 
-    def draw(self, series: Series, bar_width: float) -> None:
+    def bars(self, series: Series) -> None:
+        """A gap follows each bar. Where a bar has only one cell, it takes half of it."""
+        width, blocks = (int(self._xs.slot) - 1, " ▁▂▃▄▅▆▇█") if self._xs.slot >= 2 else (1, " ▖▖▖▖▌▌▌▌")
+        for x, y in series.known():
+            first, eighths = int(self._xs.place(x)) - (width - 1) // 2, max(round(8 * self._ys.place(y)), y > 0)
+            for column, row in product(range(first, first + width), range(-(-eighths // 8))):
+                self.cells[column, self.height - 1 - row] = blocks[min(eighths - 8 * row, 8)], series.colour
+
+    def draw(self, series: Series) -> None:
         points = series.known()
-        if series.kind == "bars":
-            for x, y in points:
-                first, last = (self.cell(x + side * bar_width / 2, 0)[0] for side in (-1, 1))
-                eighths = max(round(8 * self.height * y / self._ys[1]), y > 0)
-                for column in range(first, max(last - (last - first > 2), first + 1)):
-                    for row in range(-(-eighths // 8)):
-                        self.cells[column, self.height - 1 - row] = (
-                            " ▁▂▃▄▅▆▇█"[min(eighths - 8 * row, 8)],
-                            series.colour,
-                        )
-            return
         dots = [self.dot(x, y) for x, y in points]
         for (x0, y0), (x1, y1) in pairwise(dots.copy() if series.kind == "line" else ()):
             steps = max(abs(x1 - x0), abs(y1 - y0), 1)
@@ -112,33 +99,41 @@ class _Canvas:
         return [("".join(text for text, _ in run), style) for style, run in groupby(cells, key=lambda cell: cell[1])]
 
 
+def _x_axis(figure: Figure, xs: Sequence[float], cells: int) -> Axis:
+    if figure.x_ticks or any(series.kind == "bars" for series in figure.series):
+        return Axis.of_slots({x: f"{x:.3g}" for x in xs} | dict(figure.x_ticks or {}), cells)
+    return Axis.of_numbers(min(xs), max(xs), cells, lambda label: len(label) + 3)
+
+
 def plot(figure: Figure, width: int, height: int) -> list[Line]:
     points = [point for series in figure.series for point in series.known()]
     if not points or height < 4 or width < 20:
         return []
-    bars = sorted(x for series in figure.series if series.kind == "bars" for x in series.x)
-    bar_width = min((b - a for a, b in pairwise(bars)), default=1) if bars else 0
-    xs, ys = _extent([x for x, _ in points], bar_width / 2), _extent([y for _, y in points] + [0] * bool(bars))
-    y_ticks = ticks(*ys, max((height - 2) // 2, min(height - 2, 5), 2))
-    margin = max(map(len, y_ticks.values()), default=0)
-    canvas = _Canvas(width - margin - 1, height - 2, xs, ys)
+    xs, ys = zip(*points, strict=True)
+    rows, has_bars = height - 2, any(series.kind == "bars" for series in figure.series)
+    # Bars stand on the line of the x axis, which is then the y axis's first cell.
+    y_axis = Axis.of_numbers(0 if has_bars else min(ys), max(ys), rows + has_bars, lambda label: 1 + (rows > 7))
+    beside = {rows - 1 + has_bars - cell: text for cell, text in y_axis.ticks.items()}
+    margin = max(map(len, beside.values()), default=0)
+    x_axis = _x_axis(figure, xs, width - margin - 1)
+    if has_bars and x_axis.slot < 1:  # too many bars for the room
+        return plot(replace(figure, series=[replace(each, kind="line") for each in figure.series]), width, height)
+    canvas = _Canvas(width - margin - 1, rows, x_axis, y_axis)
     if figure.rule is not None:
-        canvas.cells |= {(canvas.cell(figure.rule, 0)[0], row): ("┊", "bold") for row in range(canvas.height)}
+        canvas.cells |= {(canvas.cell(figure.rule, 0)[0], row): ("┊", "bold") for row in range(rows)}
+    for series in figure.series:
+        (canvas.bars if series.kind == "bars" else canvas.draw)(series)
     taken: set[tuple[int, int]] = set()
     for series in figure.series:
-        canvas.draw(series, bar_width)
-    for series in figure.series:
         canvas.label(series, taken)
-    rows = {canvas.cell(xs[0], y)[1]: text for y, text in y_ticks.items()}
-    axis, labels = ["─"] * canvas.width, ""
-    for x, text in (figure.x_ticks or ticks(*xs, max(canvas.width // 7, 3))).items():
-        column = canvas.cell(x, ys[0])[0]
+    line, labels = "".join("─┬"[column in x_axis.ticks] for column in range(canvas.width)), ""
+    for column, text in x_axis.ticks.items():
         start = max(0, min(margin + 1 + column - len(text) // 2, width - len(text)))
         if start > len(labels) or not labels:
-            axis[column], labels = "┬", labels.ljust(start) + text
+            labels = labels.ljust(start) + text
     return [
-        *([(rows.get(n, "").rjust(margin) + "│┤"[n in rows], FAINT), *canvas.row(n)] for n in range(canvas.height)),
-        [(" " * margin + "└" + "".join(axis), FAINT)],
+        *([(beside.get(n, "").rjust(margin) + "│┤"[n in beside], FAINT), *canvas.row(n)] for n in range(rows)),
+        [(beside.get(rows, "").rjust(margin) + "└" + line, FAINT)],
         [(labels, FAINT)],
     ]
 
@@ -166,6 +161,10 @@ class ChartPair:
         self.charts = Chart(id="first"), Chart(id="second")
         self._figures: Sequence[Figure] = ()
         self._first = 0
+
+    @property
+    def is_on_last(self) -> bool:
+        return not self._figures or (self._first + 1) % len(self._figures) == 0
 
     def show(self, figures: Sequence[Figure]) -> None:
         self._figures = figures
