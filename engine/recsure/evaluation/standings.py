@@ -15,7 +15,7 @@ from recsure.evaluation.mistakes import Mistakes
 from recsure.evaluation.results import Result, table, users_table, winners, yardstick_among
 from recsure.evaluation.segments import BUILT_IN, SMALL, Segment, segments
 from recsure.evaluation.verdict import verdict
-from recsure.reporting import records
+from recsure.reporting import records, row_names
 
 MOST_WORST = 5  # suggestions per recommender in a report
 WIDTH = 80
@@ -76,7 +76,7 @@ class Standings:
         for offset, at in enumerate(self.cutoffs if "segment" not in frame else ()):
             for name, places in winners(self.results, at).items():
                 best.setdefault(name, []).extend(place * len(self.cutoffs) + offset for place in places)
-        return {"show": on_show(frame), "best": best}
+        return {"show": on_show(frame), "best": best, "rows": row_names(frame)}
 
     def segment_records(self, names: Sequence[str]) -> list[dict[str, Any]]:
         found, at = [], self.cutoffs[0]

@@ -1,10 +1,12 @@
 """Saving a table, or a picture of the screen."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from textual.screen import Screen
+lazy from pandas import DataFrame
 
 from recsure.errors import InputError
 from recsure.reporting import files, formats
@@ -15,10 +17,15 @@ from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks, in_words
 from recsure_tui.widgets.table import Table
 
+type Report = Callable[[], DataFrame]
+
 ENDINGS = [*formats.ENDINGS, ".svg"]
 
 
-def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Table | None) -> None:
+def ask_to_export(
+    screen: Screen[Any], session: Session, tasks: Tasks, table: Table | None, report: Report | None = None
+) -> None:
+    """`report` makes what the screen's command would write. It is saved as a web page, or if there is no table."""
     app, sheet = screen.app, table.sheet if table else None
     picture = app.export_screenshot(title="recsure")  # before a dialog covers it
 
@@ -26,13 +33,16 @@ def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, table: Ta
         path = Path(name).expanduser()
         if path.suffix.lower() not in ENDINGS:
             raise InputError(f"the name must end in one of {formats.USUAL_ENDINGS}, .svg")
-        if sheet is None and path.suffix.lower() != ".svg":
+        if sheet is None and not report and path.suffix.lower() != ".svg":
             raise InputError("this table has no rows yet; .svg saves the screen")
         files.check_target(path, session.input_files())
         return path
 
     def write(path: Path) -> Path:
-        if sheet is None or path.suffix.lower() == ".svg":
+        ending = path.suffix.lower()
+        if report and ending != ".svg" and (sheet is None or formats.choose(path) == "html"):
+            files.report(report(), path)
+        elif sheet is None or ending == ".svg":
             with files.replacing(path) as out:
                 out.write(picture)
         else:

@@ -2,6 +2,7 @@
 
 from textual import on
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 from recsure_tui.screens.page import Page
@@ -27,7 +28,7 @@ LIST = (
     column("rank", 3),
     ITEM,
     column("rating", 5, label="rated", help="the held-out rating."),
-    column("class", 11, label="", draw=_verdict, is_text=True),
+    column("class", 15, label="", draw=_verdict, is_text=True),
 )
 
 
@@ -35,9 +36,10 @@ class MistakesPage(Page):
     TAB = "Compare"
     ABOUT = (
         "The users whose lists held the most items that they disliked, and the items that went wrong most often. The "
-        "selected user's list is marked with their held-out ratings. Enter on an item keeps the users who were "
-        "given it and disliked it. Esc goes back."
+        "selected user's list is marked with their held-out ratings. Enter on an item opens it, and w keeps the users "
+        "who were given it and disliked it. Esc goes back."
     )
+    BINDINGS = [Binding("w", "who", "who disliked it", tooltip="Keep the users who disliked the selected item")]
 
     def __init__(self, session: Session, result: Result, split: Split, at: int, command: list[str]) -> None:
         super().__init__(session)
@@ -86,10 +88,20 @@ class MistakesPage(Page):
     def _to_list(self) -> None:
         self.set_focus(self._list)
 
-    @on(Table.Followed, "#most-disliked")
-    def _to_users(self) -> None:
-        self._find_users(self._items.row)
-        self.set_focus(self._users)
+    @on(Table.Followed, "#most-disliked, #list")
+    def _to_item(self, event: Table.Followed) -> None:
+        if row := self._known_item(event.table):
+            self.open_item(row["item"])
+
+    def action_who(self) -> None:
+        if row := self._known_item(self._list if self.focused is self._list else self._items):
+            self._find_users(row)
+            self.set_focus(self._users)
+
+    def _known_item(self, table: Table) -> Row | None:
+        """A run may list items that the ratings lack."""
+        row = table.row
+        return row if row and row["item"] != "(not in the ratings)" else None
 
     def go_back(self) -> None:
         if self._item:

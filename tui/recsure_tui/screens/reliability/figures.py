@@ -1,4 +1,4 @@
-"""The figures of the paper's study, on the user's data. They are made in a worker, and are plain lists afterwards."""
+"""The charts of a study of predictions. They are made in a worker, and are plain lists afterwards."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,13 +6,13 @@ from typing import Any
 
 from recsure.reporting import RANGE_LEVEL
 from recsure.reporting.text import is_missing
-from recsure_tui.widgets.chart import COLOURS, Figure, Series
+from recsure_tui.widgets.chart import COLOURS, Figure, Series, colour_of
 from recsure_tui.widgets.panel import FAINT
 lazy from recsure.evaluation import Findings
 
 SCATTERED = 1500  # points; more only fill the picture
 PROMISES = {
-    "expected_error": "error",
+    "expected_error": "expected error",
     "range": f"{RANGE_LEVEL:.0%} range",
     "p_like": "chance of a like",
     "p_dislike": "chance of a dislike",
@@ -27,30 +27,32 @@ class Curve:
     is_positive: bool
     points: Sequence[dict[str, Any]]
     overall: float
+    first = 0  # every threshold is on offer
 
     @property
-    def middle(self) -> int:
+    def start(self) -> int:
         return min(range(len(self.points)), key=lambda place: abs(self.points[place]["share"] - 0.5))
 
     def figure(self, place: int, of_share: bool) -> Figure:
         point, thresholds = self.points[place], [each["threshold"] for each in self.points]
         limit = f"{self.factor} {'≥' if self.is_positive else '≤'} {point['threshold']:.3g}"
         kept = f"{limit} keeps {point['share']:.0%} of predictions"
-        sentence = f"{kept}, MAE {point['mae']:.2f} (all: {self.overall:.2f}). ← → move it."
+        sentence = f"{kept}, with a mean error of {point['mae']:.2f} (all: {self.overall:.2f}). ← → move it."
         values = [100 * each["share"] if of_share else each["mae"] for each in self.points]
-        title, label = ("Predictions kept", "% kept") if of_share else ("MAE", "MAE of those kept")
+        title, label = ("Predictions kept", "% kept") if of_share else ("Error", "error of those kept")
         series = [Series("line", thresholds, values)]
-        return Figure(
-            f"{title} by {self.factor}", sentence, f"threshold on {self.factor}", label, series, rule=point["threshold"]
-        )
+        return Figure(f"{title} by {self.factor}", sentence, "threshold", label, series, rule=point["threshold"])
 
 
 @dataclass(frozen=True)
 class Exhibit:
+    """A chart that stands still, one of a curve's two charts, or one of a `view` that is computed when asked for."""
+
     name: str
     still: Figure | None = None
     curve: Curve | None = None
-    of_share: bool = False
+    is_second: bool = False
+    view: str = ""
 
 
 def exhibits(found: Findings, peers: Sequence[Findings]) -> list[Exhibit]:
@@ -66,25 +68,26 @@ def exhibits(found: Findings, peers: Sequence[Findings]) -> list[Exhibit]:
         ]
         if not points:
             continue
+        own_bins, name = [each for each in bins if each["factor"] == name], name.replace("_", " ")
+        factor["factor"] = name
         curve = Curve(name, factor["direction"] == "positive", points, errors[1].mean())
         if "≥" not in name:
-            made += [Exhibit(f"{name}: MAE", curve=curve), Exhibit(f"{name}: kept", curve=curve, of_share=True)]
-            made.append(
-                Exhibit(f"{name}: values", _distribution(factor, [each for each in bins if each["factor"] == name]))
-            )
+            made += [Exhibit(f"{name}: threshold", curve=curve), Exhibit(f"{name}: kept", curve=curve, is_second=True)]
+            made.append(Exhibit(f"{name}: values", _distribution(factor, own_bins)))
         made.append(Exhibit(name if "≥" in name else f"{name}: errors", _scatter(factor, *errors)))
         if name == "reliability":
-            made += [Exhibit("similarities", _similarities(peers)), *_promises(found)]
+            made += [Exhibit("similarities", _similarities(peers))] if len(peers) > 1 else []
+            made += _promises(found)
     return made
 
 
 def _distribution(factor: dict[str, Any], bins: Sequence[dict[str, Any]]) -> Figure:
     name = factor["factor"]
-    bars = Series("bars", _middles(bins), [100 * each["share"] for each in bins])
+    bars = Series("bars", [each["low"] for each in bins], [100 * each["share"] for each in bins])
     return Figure(
         f"The values of {name}",
         f"Half of the predictions have {name} below {factor['median']:.3g}.",
-        name,
+        f"{name}, from",
         "% of predictions",
         [bars],
     )
@@ -97,7 +100,7 @@ def _middles(bins: Sequence[dict[str, Any]]) -> list[float]:
 def _scatter(factor: dict[str, Any], values: Any, errors: Any) -> Figure:
     name, every = factor["factor"], len(values) // SCATTERED + 1
     end, other = ("highest", "lowest") if factor["direction"] == "positive" else ("lowest", "highest")
-    sentence = f"The {end} tenth has MAE {factor['mae_top_decile']:.2f}, the {other} {factor['mae_bottom_decile']:.2f}."
+    sentence = f"The {end} tenth has a mean error of {factor['mae_top_decile']:.2f}, the {other} {factor['mae_bottom_decile']:.2f}."
     sentence += "" if is_missing(factor["spearman"]) else f" Rank correlation: {factor['spearman']:.2f}."
     return Figure(
         f"Error against {name}",
@@ -118,14 +121,14 @@ def _similarities(peers: Sequence[Findings]) -> Figure:
                     "line",
                     _middles(bins),
                     shares,
-                    COLOURS[number % len(COLOURS)],
+                    colour_of(number),
                     "ABCDEFG"[number],
                     peer.subject["similarity"],
                 )
             )
             means[peer.subject["similarity"]] = peer.against_error("reliability")[0].mean()
     highest = max(means, key=lambda name: means[name])
-    sentence = f"{highest} has the highest values, but large similarities alone do that: check MAE above."
+    sentence = f"{highest} has the highest values, but large similarities alone do that: check the errors above."
     return Figure("Reliability by similarity", sentence, "reliability", "% of predictions", series)
 
 
@@ -138,5 +141,13 @@ def _promises(found: Findings) -> Iterator[Exhibit]:
         series = [Series("line", x, promised, FAINT), Series("points", x, observed, COLOURS[0], "●")]
         sentence = f"The line is the promise, ● what happened on held-out ratings. They are {gap:.3f} apart on average."
         yield Exhibit(
-            f"calibration: {words}", Figure(f"Calibration of the {words}", sentence, label, "observed", series)
+            f"check: {words.replace('chance of a ', '')}",
+            Figure(
+                f"The {words}, promised and observed",
+                sentence,
+                label,
+                "observed",
+                series,
+                {n: str(n) for n in x} if figure == "range" else None,
+            ),
         )

@@ -1,18 +1,26 @@
-"""Reliability: whether it really orders the predictions by their error, on this data."""
+"""Reliability: whether a recommender's signals of trust hold on this data, and what a threshold or a limit buys."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
+from textual.widgets import Static
 lazy from pandas import DataFrame
 
-from recsure.models import PAPER_SIMILARITIES
-from recsure.reporting.text import plain
+import recsure
+from recsure.evaluation import Protocol
+from recsure.models import KnnSettings
+from recsure_tui.screens.dialogs import literal
+from recsure_tui.screens.exporting import ask_to_export
 from recsure_tui.screens.page import Page
-from recsure_tui.screens.reliability.figures import Exhibit, exhibits
+from recsure_tui.screens.reliability.columns import MEASURES, OF_CLICKS, OF_RATINGS
+from recsure_tui.screens.reliability.figures import Curve, Exhibit, exhibits
+from recsure_tui.screens.reliability.lists import Limits, hits_by_fifth, promises
+from recsure_tui.screens.reliability.subjects import Subject, for_lists, of_lists, other_similarities, subjects, summary
 from recsure_tui.session import Session, as_options
 from recsure_tui.tasks import in_words
 from recsure_tui.widgets.chart import ChartPair, Figure
@@ -20,93 +28,120 @@ from recsure_tui.widgets.panel import BAD
 from recsure_tui.widgets.sheet import Sheet, column
 from recsure_tui.widgets.table import Table
 lazy from recsure import Ratings
-lazy from recsure.evaluation import Findings, Split, Study, study_table
+lazy from recsure.data import NO_RATINGS
+lazy from recsure.evaluation import Split, poor_predictors
 
-type Stage = tuple[list[Findings], Split]
+type Asked = tuple[str, str, KnnSettings]  # a subject's name, a view, and the settings that order its lists
+type Answer = tuple[DataFrame | None, Limits | Figure]
 
-SUMMARY = (
-    column("similarity", show=plain, help=""),
-    column("measure", 10, is_text=True),
-    column("spearman", 12),
-    column("mae_top_decile", 10),
-    column("mae", 6),
-    column("mae_bottom_decile", 11),
-    column("coverage", 8),
-    column("baseline_mae", 8, room=90),
-    column("rpi", 6, room=100),
-    column("mean_reliability", 6, room=110),
-    column("s_median", 8, room=130),
-    column("gamma", 5, room=130),
+RISK = "limit: what it buys"
+OF_LISTS = (
+    Exhibit(RISK, view="risk"),
+    Exhibit("limit: what it costs", view="risk", is_second=True),
+    Exhibit("check: listed items", view="listed"),
 )
 
 
 class Reliability(Page):
     TAB = "Reliability"
     ABOUT = (
-        "Is reliability worth anything here? Held-out ratings are predicted, and each prediction's reliability is set "
-        "against its real error. Choose a similarity and measure above, and a chart on the left.\n"
-        "MAE and kept show what a threshold buys. values is a distribution, and errors a scatter of predictions. "
+        "Can the signals of trust be believed here? Held-out ratings are predicted, by kNN and by Explore's "
+        "recommender, and each signal is set against the real error. Choose a row above, and a chart on the left.\n"
+        "threshold and kept show what a threshold buys. values is a distribution, and errors a scatter of predictions. "
         "support is the sum of the raters' similarities (S), and variance their disagreement (V). Every similarity is "
-        "measured with the first one's medians."
+        "measured with the first one's medians. A check sets what calibration promised against what happened.\n"
+        "limit is the risk view: lists are made again without the items whose chance of a dislike is above each "
+        "limit. It speaks of the listed items that people went on to rate, and 'at most' is a 95% bound. A limit that "
+        "leaves lists short is drawn faint, and is not offered.\n"
+        "On clicks, the signal is the chance of a hit."
     )
     BINDINGS = [
-        Binding("left,h", "threshold(-1)", "lower", tooltip="Lower the threshold"),
-        Binding("right,l", "threshold(1)", "higher", tooltip="Raise the threshold"),
-        Binding("a", "apply", "apply to Explore", tooltip="Make this threshold Explore's minimum reliability"),
+        Binding("left,h", "threshold(-1)", "lower", tooltip="Lower the threshold or the limit"),
+        Binding("right,l", "threshold(1)", "higher", tooltip="Raise the threshold or the limit"),
+        Binding("r", "risk", "risk", tooltip="Show what each limit on dislikes buys"),
+        Binding("a", "apply", "apply to Explore", tooltip="Give Explore this threshold or limit"),
     ]
     AUTO_FOCUS = "#charts"
+    DEFAULT_CSS = """
+    Reliability #study { height: 5; max-height: 41%; }
+    Reliability #charts { width: 29; }
+    Reliability.-wide #charts { width: 36; }
+    Reliability #remark { height: auto; max-height: 2; padding: 0 1; display: none; }
+    Reliability #remark.-poor { color: $error; }
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.summary = Table("Measures on held-out ratings", SUMMARY, "_place", "study")
+        self.summary = Table("Signals of trust, on held-out data", OF_RATINGS, "_place", "study")
         self._list = Table("Charts", [column("chart")], "chart", "charts", ["chart"])
-        self._charts = ChartPair()
+        self._remark, self._charts = Static(id="remark"), ChartPair()
+        self._forget()
+
+    def _forget(self) -> None:
         self._split: Split | None = None
-        self._findings: list[Findings] = []
+        self._subjects: list[Subject] = []
+        self._subject: Subject | None = None
         self._exhibits: dict[str, Exhibit] = {}
-        self._subject: Findings | None = None
-        self._thresholds: dict[tuple[str, str], int] = {}
+        self._answers: dict[Asked, Answer] = {}
+        self._asked: Asked | None = None
+        self._places: dict[Any, int] = {}
 
     def body(self) -> ComposeResult:
         yield self.summary
+        yield self._remark
         yield Horizontal(self._list, Vertical(*self._charts.charts))
 
     def inputs(self) -> tuple[Any, ...]:
-        return self.session.predicting, self.session.protocol
+        return self.session.predicting, self.session.protocol, self.session.ranker
 
-    def _similarities(self) -> list[str]:
-        knn = self.session.knn
-        return list(dict.fromkeys([knn.similarity, *(PAPER_SIMILARITIES if knn.centre == "mean" else ())]))
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Clicks have neither thresholds nor limits."""
+        is_of_clicks = self.session.ratings is not None and self.session.ratings.feedback == "clicks"
+        return not (is_of_clicks and action in ("threshold", "risk", "apply")) and super().check_action(
+            action, parameters
+        )
+
+    def sync(self) -> None:
+        super().sync()
+        self._draw()  # the order of kNN's lists is no input, but the charts about lists follow it
 
     def start(self, ratings: Ratings) -> None:
-        (knn, protocol), similarities = self.inputs(), self._similarities()
-        self._split, self._findings, self._exhibits, self._subject, self._thresholds = None, [], {}, None, {}
+        knn, protocol, ranker = self.inputs()
+        self._forget()
         self.clear()
-        self._draw()
+        self.summary.restyle(OF_CLICKS if ratings.feedback == "clicks" else OF_RATINGS)
+        self._say(f"{NO_RATINGS}." * (ratings.feedback == "clicks"))
+        self.show_keys()
 
-        def stages() -> Iterator[Stage]:
+        def stages() -> Iterator[tuple[Subject, Split]]:
             split = Split.quick(ratings, protocol)
-            papers = Study([knn.changed(similarity=each) for each in similarities], "paper").run(split)
-            for run in ([next(papers)], Study([knn], "calibrated").run(split), papers):
-                yield from ((found, split) for found in run)
+            yield from ((each, split) for each in subjects(split, knn, ranker))
 
         self._take(stages())
 
-    def _take(self, stages: Iterator[Stage]) -> None:
-        """Each finished stage is shown before the next begins."""
-        known = self._findings
+    def _say(self, remark: str, is_poor: bool = False) -> None:
+        self._remark.set_class(is_poor, "-poor").update(literal(remark))
+        self._remark.display = bool(remark)
 
-        def work() -> tuple[Stage, Sheet] | None:
+    def _take(self, stages: Iterator[tuple[Subject, Split]]) -> None:
+        """Each finished stage is shown before the next begins."""
+        known = self._subjects
+
+        def work() -> tuple[list[Subject], Split, Sheet, list[str]] | None:
             if (stage := next(stages, None)) is None:
                 return None
-            findings = known + stage[0]
-            summary = study_table(findings, "summary").assign(_place=range(len(findings)))
-            return (findings, stage[1]), self.summary.prepared(summary)
+            studied = [*known, stage[0]]
+            poor = poor_predictors([each.findings for each in studied if each.findings and not each.is_variant])
+            return studied, stage[1], self.summary.prepared(summary(studied)), poor
 
-        def show(done: tuple[Stage, Sheet] | None) -> None:
+        def show(done: tuple[list[Subject], Split, Sheet, list[str]] | None) -> None:
             if done:
-                (self._findings, self._split), sheet = done
-                self.set_status((self._split.split_in_words.capitalize(), ""))
+                self._subjects, self._split, sheet, poor = done
+                words = self._split.split_in_words
+                self.set_status((words[0].upper() + words[1:], ""))
+                if poor:
+                    self._say(poor[0], is_poor=True)
+                self.summary.styles.height = max(len(self._subjects), 2) + 3
                 self.summary.show(sheet, select=self.summary.selected)
                 self._choose_subject()
                 self._take(stages)
@@ -119,68 +154,170 @@ class Reliability(Page):
 
     @on(Table.Moved, "#study")
     def _choose_subject(self) -> None:
-        if self.summary.selected is None:
+        if self.summary.selected is None or self._split is None:
             return
-        subject = self._findings[self.summary.selected]
-        peers = [each for each in self._findings if each.measure == subject.measure]
+        subject, has_dislikes = self._subjects[self.summary.selected], self._split.ratings.has_dislikes
+        of_knn = (each for each in self._subjects if not (each.ranker or subject.ranker))
+        peers = [each.findings for each in of_knn if each.findings and each.measure == subject.measure]
 
         def work() -> tuple[dict[str, Exhibit], Sheet]:
-            made = {each.name: each for each in exhibits(subject, peers)}
-            return made, self._list.prepared(DataFrame({"chart": list(made)}, dtype=object))
+            made = exhibits(subject.findings, peers) if subject.findings else []
+            if subject.hits is not None:
+                hits = subject.hits
+                made = [Exhibit("check: hits", promises(hits, "hit")), Exhibit("hits by chance", hits_by_fifth(hits))]
+            elif has_dislikes and not subject.is_variant:
+                made[4:4] = OF_LISTS  # after the charts on reliability itself
+            named = {each.name: each for each in made}
+            return named, self._list.prepared(DataFrame({"chart": list(named)}, dtype=object))
 
         def show(made: tuple[dict[str, Exhibit], Sheet]) -> None:
             self._exhibits, self._subject = made[0], subject
-            title = f"{subject.subject['similarity']} · {subject.measure}"
-            self._list.show(made[1], title, "Too few predictions to study.", self._list.selected)
+            lack = (
+                "Too few predictions to study" if subject.findings else "It predicts nothing, and nothing is disliked"
+            )
+            title = f"{subject.name} · {MEASURES[subject.measure]}"
+            self._list.show(made[1], title, f"{in_words(subject.missing_reason) or lack}.", self._list.selected)
             self._draw()
 
         self.tasks.start("charts", work, show)
 
-    def _place(self, exhibit: Exhibit, step: int = 0) -> int:
-        """Where the threshold stands on the exhibit's curve, after a step."""
-        assert exhibit.curve and self._subject
-        key = f"{self._subject.name} {self._subject.measure}", exhibit.curve.factor
-        place = self._thresholds[key] = max(
-            0, min(self._thresholds.get(key, exhibit.curve.middle) + step, len(exhibit.curve.points) - 1)
+    @on(Table.Followed, "#study")
+    def _to_charts(self) -> None:
+        self.set_focus(self._list)
+
+    @property
+    def _exhibit(self) -> Exhibit | None:
+        return self._exhibits.get(self._list.selected)
+
+    def _question(self, exhibit: Exhibit) -> Asked:
+        assert self._subject
+        knn = self.session.knn.changed(max_dislike=None, seed=self.session.protocol.seed)
+        return self._subject.name, exhibit.view, knn
+
+    def _ask_for(self, exhibit: Exhibit) -> None:
+        """The views of lists are slow, so each is computed only once its chart is selected."""
+        assert self._subject and self._split
+        asked, ranker, ratings = self._question(exhibit), self._subject.ranker, self._split.ratings
+        if asked in self._answers or (asked == self._asked and self.tasks.is_busy("lists")):
+            return
+        self._asked, protocol = asked, self._protocol_for(exhibit.view)
+
+        def work() -> Answer:
+            split = Split.quick(ratings, protocol)
+            table = of_lists(split, asked[2], ranker, exhibit.view)
+            sample = f" (a sample of {len(split.users):,} users)" * split.is_sampled
+            return table, Limits.of(table, sample) if exhibit.view == "risk" else promises(table, "dislike", sample)
+
+        def show(answer: Answer) -> None:
+            self._answers[asked] = answer
+            self._draw()
+
+        self.tasks.start("lists", work, show, lambda error: show((None, Figure("Lists", f"{in_words(error)}."))))
+
+    def _protocol_for(self, view: str) -> Protocol:
+        """With the sample of users that large data gets."""
+        if self._split is None:
+            return self.session.protocol
+        smaller = for_lists(self._split.ratings, self.session.protocol).sample_users
+        is_smaller = view == "risk" and smaller and smaller < len(self._split.users)
+        return self._split.protocol.changed(sample_users=smaller) if is_smaller else self._split.protocol
+
+    def _content(self, exhibit: Exhibit) -> Curve | Limits | Figure:
+        if not exhibit.view:
+            content = exhibit.curve or exhibit.still
+            assert content
+            return content
+        asked = self._question(exhibit)
+        is_coming = asked == self._asked and self.tasks.is_busy("lists")
+        waiting = Figure(
+            "Lists", "Making the lists… Esc cancels." if is_coming else "Select this chart to work it out."
         )
-        return place
+        return self._answers.get(asked, (None, waiting))[1]
+
+    def _place(self, curve: Curve | Limits, step: int = 0) -> int:
+        """Where the threshold stands on a curve, after a step."""
+        assert self._subject
+        key = self._subject.name, *((self._subject.measure, curve.factor) if isinstance(curve, Curve) else ())
+        self._places[key] = max(curve.first, min(self._places.get(key, curve.start) + step, len(curve.points) - 1))
+        return self._places[key]
 
     @on(Table.Moved, "#charts")
     def _draw(self) -> None:
         """The selected chart and, where there is room, the one after it."""
+        if (exhibit := self._exhibit) and exhibit.view and self.is_current:
+            self._ask_for(exhibit)
+        else:
+            self.tasks.cancel("lists")
+        self._show_charts()
+
+    def _show_charts(self) -> None:
         names, chosen = list(self._exhibits), self._list.selected
         following = (names * 2)[names.index(chosen) :][:2] if chosen in names else []
         self._charts.show([self._figure(self._exhibits[name]) for name in following])
 
     def _figure(self, exhibit: Exhibit) -> Figure:
-        if exhibit.curve:
-            return exhibit.curve.figure(self._place(exhibit), exhibit.of_share)
-        assert exhibit.still
-        return exhibit.still
+        content = self._content(exhibit)
+        return content if isinstance(content, Figure) else content.figure(self._place(content), exhibit.is_second)
 
     def action_threshold(self, step: int) -> None:
-        if (exhibit := self._exhibits.get(self._list.selected)) and exhibit.curve:
-            self._place(exhibit, step)
+        if self._exhibit and not isinstance(curve := self._content(self._exhibit), Figure):
+            self._place(curve, step)
+            self._show_charts()
+
+    def action_risk(self) -> None:
+        if RISK in self._exhibits:
+            self._list.select(RISK)
+            self.set_focus(self._list)
             self._draw()
+        elif self._subject:
+            self.notify("Select the first row." if self._subject.is_variant else "Nothing in this data is a dislike.")
 
     def action_apply(self) -> None:
-        exhibit, subject, knn = self._exhibits.get(self._list.selected), self._subject, self.session.knn
-        if not (exhibit and subject and exhibit.curve and exhibit.curve.factor == "reliability"):
-            self.notify("Choose the chart 'reliability: MAE' first, and move its threshold with ← and →.")
-        elif (subject.subject["similarity"], subject.measure) != (knn.similarity, "paper"):
-            self.notify(f"Explore filters by the paper's measure under {knn.similarity}: select that row first.")
+        curve, subject, knn = self._exhibit and self._content(self._exhibit), self._subject, self.session.knn
+        if subject and isinstance(curve, Limits):
+            self.session.change(knn=knn.changed(max_dislike=curve.limit(self._place(curve))), ranker=subject.ranker)
+        elif not (subject and isinstance(curve, Curve) and curve.factor == "reliability"):
+            self.notify("Choose 'reliability: threshold' or a limit (r) first, and move it with ← and →.")
+            return
+        elif subject.is_variant or subject.measure != "paper":
+            self.notify("Explore's threshold is on kNN's reliability: select that row, or choose a limit (r).")
+            return
         else:
-            threshold = exhibit.curve.points[self._place(exhibit)]["threshold"]
-            self.session.change(knn=knn.changed(min_reliability=threshold))
-            self.call_later(self.app.run_action, "page('Explore')")
+            self.session.change(knn=knn.changed(min_reliability=curve.points[self._place(curve)]["threshold"]))
+        self.call_later(self.app.run_action, "page('Explore')")
 
     def go_back(self) -> None:
-        if self.tasks.is_busy("study"):
+        if self.tasks.is_busy("lists"):
+            self.tasks.cancel("lists")
+            self._show_charts()
+        elif self.tasks.is_busy("study"):
             self.tasks.cancel("study")
             self.set_status(("Cancelled. The finished rows stay; coming back to this screen starts again.", ""))
             self.forget_inputs()
 
+    def action_export(self) -> None:
+        """With a chart about lists selected, its rows are what is exported."""
+        exhibit, ratings = self._exhibit, self.session.ratings
+        rows = self._answers.get(self._question(exhibit), (None,))[0] if exhibit and exhibit.view else None
+        if rows is not None:
+            ask_to_export(self, self.session, self.tasks, None, rows.copy)
+        elif ratings is not None:
+            asked, *settings = self._request("")
+            options = {name: value for group in settings for name, value in group.given.items()}
+            ask_to_export(
+                self, self.session, self.tasks, self.summary, partial(recsure.study, ratings, **options | asked)
+            )
+
+    def _request(self, view: str) -> tuple[dict[str, str], KnnSettings, Protocol]:
+        """What gives the selected row, or this view of it."""
+        subject, exhibit, knn = self._subject, self._exhibit, self.session.predicting
+        asked = {"recommender": str(subject.ranker)} if subject and subject.ranker else {}
+        if view and exhibit:
+            asked["view"], knn = view, self._question(exhibit)[2]
+        elif not asked and (others := other_similarities(knn)):
+            asked["similarity"], knn = ",".join([knn.similarity, *others]), knn.changed(similarity=None)
+        return asked, knn, self._protocol_for(view)
+
     def command(self) -> list[str]:
-        knn = self.session.predicting.changed(similarity=None)
-        protocol = (self._split.protocol if self._split else self.session.protocol).changed(at=None)
-        return ["reliability", f"--similarity={','.join(self._similarities())}", *as_options(knn, protocol)]
+        asked, *settings = self._request(self._exhibit.view if self._exhibit else "")
+        return ["reliability", *(f"--{name}={value}" for name, value in asked.items()), *as_options(*settings)]
