@@ -62,26 +62,18 @@ class Compare(Page):
         Binding("v", "view", "columns", tooltip="Show the next group of columns"),
         Binding("c", "chart", "chart", tooltip="Show the next chart"),
         Binding("w", "segments", "for whom", tooltip="Show the figures by segment, and for each user"),
+        Binding("R", "explore", "use", tooltip="Make the selected row Explore's recommender"),
         Binding("a", "add", "add", tooltip="Add a recommender, or a run from a file"),
         Binding("o", "edit", "edit", tooltip="Edit the selected recommender"),
         Binding("d,delete", "remove", "drop", tooltip="Remove the selected recommender"),
         Binding("u", "undo", "undo", tooltip="Undo the last change to the line-up"),
-        Binding("R", "explore", "use in Explore", tooltip="Make the selected row Explore's recommender"),
         Binding("t", "require", "require", tooltip="Set requirements that each row passes or fails"),
         Binding("p", "protocol", "protocol", tooltip="Change the split, cutoffs or thresholds"),
         Binding("b", "against", "yardstick", show=False, tooltip="Test the differences against the selected row"),
         Binding("n", "cutoff", "cutoff", show=False, tooltip="Show the protocol's next cutoff"),
+        Binding("slash", "search", "search", show=False, key_display="/", tooltip="Search the table"),
         Binding("r", "resume", "resume", show=False, tooltip="Go on after Esc, and try failed rows again"),
     ]
-    DEFAULT_CSS = """
-    Compare #verdict { height: auto; min-height: 5; max-height: 38%; }
-    Compare #comparison { height: 9; max-height: 45%; }
-    Compare #below { layout: horizontal; height: 1fr; }
-    Compare.-tall #row { width: 36; }
-    Compare.-tall.-wide #row { width: 42; }
-    Compare.-short #first, Compare.-short.-charting #verdict, Compare.-short.-charting #row { display: none; }
-    Compare.-short.-charting #first { display: block; }
-    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -1,5 +1,6 @@
 """Compare's table and words, which explain their own marks and take the room that they need."""
 
+from textual.binding import Binding
 from textual.geometry import Size
 
 from recsure_tui.screens.compare.columns import short
@@ -8,6 +9,8 @@ from recsure_tui.widgets.table import Table
 
 
 class MarkedTable(Table):
+    BINDINGS = [Binding("s", "sort", "sort", show=False, tooltip="Sort by the next column")]  # other keys matter more
+
     def footnote(self) -> str:
         row = self.row
         differs = (

@@ -14,6 +14,7 @@ from recsure_tui.screens.compare.request import Request
 from recsure_tui.screens.exporting import ask_to_export
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session
+from recsure_tui.widgets.menu import Menu
 from recsure_tui.widgets.panel import FAINT, FAIR, Line
 from recsure_tui.widgets.prose import Prose
 from recsure_tui.widgets.sheet import Column, Row, Sheet, column
@@ -36,7 +37,7 @@ def _users(row: Row, width: int) -> Line:
 
 RECOMMENDER = Column("recommender", "recommender", 16, short, is_text=True)
 OF_SEGMENTS = (
-    Column("segment", "segment", 15, is_text=True),
+    Column("segment", "segment", 14, is_text=True),
     RECOMMENDER,
     column("users", 8, draw=_users, help="how many are scored. A small segment's figures are mostly chance."),
 )
@@ -51,16 +52,11 @@ class SegmentsPage(Page):
         "come from the files beside the ratings.\n"
         "★ is the best in its segment, and * differs from the yardstick by more than chance. Esc goes back."
     )
-    DEFAULT_CSS = """
-    SegmentsPage #cuts { width: 24; }
-    SegmentsPage #choosing { height: 8; }
-    SegmentsPage.-tall #choosing { height: 11; }
-    """
 
     def __init__(self, session: Session, request: Request, empty: set[str]) -> None:
         super().__init__(session)
         self._request, self._figures = request, [figure(key) for key in FIGURES if key not in empty]
-        self._cuts = Table("For whom", [Column("by", "by")], "by", "cuts")
+        self._cuts = Menu("For whom", "by", "cuts")
         self._words = Prose("", "about-cut")
         self.table = Table("", OF_SEGMENTS, "_place", "segments", ["_name", "recommender"])
 
@@ -108,6 +104,9 @@ class SegmentsPage(Page):
     @on(Table.Followed, "#cuts")
     def _to_rows(self) -> None:
         self.set_focus(self.table)
+
+    def can_search(self, table: Table) -> bool:
+        return table is self.table
 
     def action_export(self) -> None:
         report = partial(self._request.report, self.session.command_line(self.command()))

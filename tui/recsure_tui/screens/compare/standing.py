@@ -25,7 +25,7 @@ AXES = {  # each figure's label, what it is multiplied by, and the words for its
     "catalogue": ("% of the catalogue", 100, "lists the most items"),
     "at": ("list length", 1, ""),
 }
-FLATTERED = "Its expected dislikes are flattered: it chooses by estimates like the judge's."
+FLATTERED = "Its expected dislikes are flattered: it chooses much as the judge does."
 OBSCURE = "A higher anti-nDCG is better, but obscure lists win it: read it beside judged."
 
 
@@ -43,7 +43,8 @@ def _about(candidate: Candidate) -> str:
     spec = candidate.spec
     if spec and spec.parameters.get("preset") == "paper":
         return "User kNN exactly as it was first published, to show what the default gains."
-    return spec.model.description if spec and spec.model else ""
+    words = spec.model.description if spec and spec.model else ""
+    return words and f"{words[0].upper()}{words[1:]}."
 
 
 def rows(standings: Standings, unjudged: Sequence[Result]) -> DataFrame:
@@ -71,8 +72,8 @@ def verdict(standings: Standings, is_final: bool) -> list[Paragraph]:
     gate = decisions(standings.table()) if standings.required else ()
     remarks = [_why_no_dislikes(standings), standings.split.cold_start()]
     return [
-        *((sentence, "bold") for sentence in (*gate, first)),
-        *((sentence, "") for sentence in others),
+        (first, "bold"),
+        *((sentence, "") for sentence in (*others, *gate)),
         *((f"{remark}.", FAINT) for remark in remarks if remark),
     ]
 
@@ -124,6 +125,8 @@ def details(row: Row, shown: Sequence[str]) -> Iterator[Paragraph]:
     """The selected row in words. `shown` are the columns of the view."""
     if row["_state"] in ("failed", "unjudged"):
         yield in_words(row["note"]), BAD
+    elif row.get("verdict") in ("fail", "undecided"):
+        yield f"{row['verdict'].capitalize()}: {row['note'].rpartition('its expected_dislikes; ')[2]}.", FAIR
     if row["_is_flattered"]:
         yield FLATTERED, FAIR
     if "anti_ndcg" in shown:

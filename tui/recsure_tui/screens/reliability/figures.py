@@ -100,7 +100,8 @@ def _middles(bins: Sequence[dict[str, Any]]) -> list[float]:
 def _scatter(factor: dict[str, Any], values: Any, errors: Any) -> Figure:
     name, every = factor["factor"], len(values) // SCATTERED + 1
     end, other = ("highest", "lowest") if factor["direction"] == "positive" else ("lowest", "highest")
-    sentence = f"The {end} tenth has a mean error of {factor['mae_top_decile']:.2f}, the {other} {factor['mae_bottom_decile']:.2f}."
+    best, worst = factor["mae_top_decile"], factor["mae_bottom_decile"]
+    sentence = f"The {end} tenth has a mean error of {best:.2f}, the {other} {worst:.2f}."
     sentence += "" if is_missing(factor["spearman"]) else f" Rank correlation: {factor['spearman']:.2f}."
     return Figure(
         f"Error against {name}",
@@ -140,14 +141,6 @@ def _promises(found: Findings) -> Iterator[Exhibit]:
         x, label = ([1, 2, 3, 4, 5], "fifth by expected error") if figure == "range" else (promised, "promised")
         series = [Series("line", x, promised, FAINT), Series("points", x, observed, COLOURS[0], "●")]
         sentence = f"The line is the promise, ● what happened on held-out ratings. They are {gap:.3f} apart on average."
-        yield Exhibit(
-            f"check: {words.replace('chance of a ', '')}",
-            Figure(
-                f"The {words}, promised and observed",
-                sentence,
-                label,
-                "observed",
-                series,
-                {n: str(n) for n in x} if figure == "range" else None,
-            ),
-        )
+        ticks = {fifth: str(fifth) for fifth in x} if figure == "range" else None
+        chart = Figure(f"Checking the {words}", sentence, label, "observed", series, ticks)
+        yield Exhibit(f"check: {words}", chart)

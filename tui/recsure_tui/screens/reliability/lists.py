@@ -39,7 +39,7 @@ class Limits:
         title, label, key, unit = (
             ("What a limit costs", "hits (nDCG)", "ndcg", 1)
             if of_hits
-            else ("What a limit buys", "% of rated items disliked", "disliked_of_judged", 100)
+            else ("What a limit buys", "% disliked", "disliked_of_judged", 100)
         )
         places, values = range(len(self.points)), [unit * each[key] for each in self.points]
         series = [
@@ -62,15 +62,16 @@ class Limits:
 
 def promises(groups: DataFrame, event: str, sample: str = "") -> Figure:
     """For listed items, in fifths by their chance of this event: a hit, or a dislike."""
-    groups, title = groups[groups.predictions > 0], f"The chance of a {event}, on listed items"
+    groups, title = groups[groups.predictions > 0], f"Chance of a {event}, on listed items"
     if groups.empty:
         return Figure(title, "No listed item has a test rating.")
     promised, observed = ((100 * groups[key]).tolist() for key in ("promised", "observed"))
     total = groups.predictions.sum()
     overall = [(groups[key] * groups.predictions).sum() / total for key in ("promised", "observed")]
+    items = "listed items" if event == "hit" else "listed items with a rating"
     sentence = (
-        f"Of {total:,} listed items{' that were rated' * (event != 'hit')}{sample}, {overall[1]:.1%} were {event}s, and "
-        f"{overall[0]:.1%} were promised. The line is the promise, ● what happened."
+        f"Of {total:,} {items}{sample}, {overall[1]:.1%} were {event}s, and {overall[0]:.1%} were promised. "
+        "The line is the promise, ● what happened."
     )
     series = [Series("line", promised, promised, FAINT), Series("points", promised, observed, COLOURS[0], "●")]
     return Figure(title, sentence, "% promised", "% observed", series)

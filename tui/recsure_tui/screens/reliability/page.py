@@ -17,22 +17,21 @@ from recsure.models import KnnSettings
 from recsure_tui.screens.dialogs import literal
 from recsure_tui.screens.exporting import ask_to_export
 from recsure_tui.screens.page import Page
+from recsure_tui.screens.reliability.asking import LANE, ListViews, Question, protocol_for
 from recsure_tui.screens.reliability.columns import MEASURES, OF_CLICKS, OF_RATINGS
 from recsure_tui.screens.reliability.figures import Curve, Exhibit, exhibits
 from recsure_tui.screens.reliability.lists import Limits, hits_by_fifth, promises
-from recsure_tui.screens.reliability.subjects import Subject, for_lists, of_lists, other_similarities, subjects, summary
+from recsure_tui.screens.reliability.subjects import Subject, other_similarities, subjects, summary
 from recsure_tui.session import Session, as_options
 from recsure_tui.tasks import in_words
 from recsure_tui.widgets.chart import ChartPair, Figure
+from recsure_tui.widgets.menu import Menu
 from recsure_tui.widgets.panel import BAD
-from recsure_tui.widgets.sheet import Sheet, column
+from recsure_tui.widgets.sheet import Sheet
 from recsure_tui.widgets.table import Table
 lazy from recsure import Ratings
 lazy from recsure.data import NO_RATINGS
 lazy from recsure.evaluation import Split, poor_predictors
-
-type Asked = tuple[str, str, KnnSettings]  # a subject's name, a view, and the settings that order its lists
-type Answer = tuple[DataFrame | None, Limits | Figure]
 
 RISK = "limit: what it buys"
 OF_LISTS = (
@@ -56,24 +55,18 @@ class Reliability(Page):
         "On clicks, the signal is the chance of a hit."
     )
     BINDINGS = [
-        Binding("left,h", "threshold(-1)", "lower", tooltip="Lower the threshold or the limit"),
-        Binding("right,l", "threshold(1)", "higher", tooltip="Raise the threshold or the limit"),
+        Binding("left,h", "threshold(-1)", "lower", show=False, tooltip="Lower the threshold or the limit"),
+        Binding("right,l", "threshold(1)", "move", key_display="←→", tooltip="Raise the threshold or the limit"),
         Binding("r", "risk", "risk", tooltip="Show what each limit on dislikes buys"),
+        Binding("slash", "search", "search", show=False, key_display="/", tooltip="Search the table"),
         Binding("a", "apply", "apply to Explore", tooltip="Give Explore this threshold or limit"),
     ]
     AUTO_FOCUS = "#charts"
-    DEFAULT_CSS = """
-    Reliability #study { height: 5; max-height: 41%; }
-    Reliability #charts { width: 29; }
-    Reliability.-wide #charts { width: 36; }
-    Reliability #remark { height: auto; max-height: 2; padding: 0 1; display: none; }
-    Reliability #remark.-poor { color: $error; }
-    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.summary = Table("Signals of trust, on held-out data", OF_RATINGS, "_place", "study")
-        self._list = Table("Charts", [column("chart")], "chart", "charts", ["chart"])
+        self._list = Menu("Charts", "chart", "charts")
         self._remark, self._charts = Static(id="remark"), ChartPair()
         self._forget()
 
@@ -82,8 +75,7 @@ class Reliability(Page):
         self._subjects: list[Subject] = []
         self._subject: Subject | None = None
         self._exhibits: dict[str, Exhibit] = {}
-        self._answers: dict[Asked, Answer] = {}
-        self._asked: Asked | None = None
+        self._views = ListViews(self.tasks, self._show_charts)
         self._places: dict[Any, int] = {}
 
     def body(self) -> ComposeResult:
@@ -189,50 +181,14 @@ class Reliability(Page):
     def _exhibit(self) -> Exhibit | None:
         return self._exhibits.get(self._list.selected)
 
-    def _question(self, exhibit: Exhibit) -> Asked:
-        assert self._subject
-        knn = self.session.knn.changed(max_dislike=None, seed=self.session.protocol.seed)
-        return self._subject.name, exhibit.view, knn
-
-    def _ask_for(self, exhibit: Exhibit) -> None:
-        """The views of lists are slow, so each is computed only once its chart is selected."""
+    def _question(self, view: str) -> Question:
         assert self._subject and self._split
-        asked, ranker, ratings = self._question(exhibit), self._subject.ranker, self._split.ratings
-        if asked in self._answers or (asked == self._asked and self.tasks.is_busy("lists")):
-            return
-        self._asked, protocol = asked, self._protocol_for(exhibit.view)
-
-        def work() -> Answer:
-            split = Split.quick(ratings, protocol)
-            table = of_lists(split, asked[2], ranker, exhibit.view)
-            sample = f" (a sample of {len(split.users):,} users)" * split.is_sampled
-            return table, Limits.of(table, sample) if exhibit.view == "risk" else promises(table, "dislike", sample)
-
-        def show(answer: Answer) -> None:
-            self._answers[asked] = answer
-            self._draw()
-
-        self.tasks.start("lists", work, show, lambda error: show((None, Figure("Lists", f"{in_words(error)}."))))
-
-    def _protocol_for(self, view: str) -> Protocol:
-        """With the sample of users that large data gets."""
-        if self._split is None:
-            return self.session.protocol
-        smaller = for_lists(self._split.ratings, self.session.protocol).sample_users
-        is_smaller = view == "risk" and smaller and smaller < len(self._split.users)
-        return self._split.protocol.changed(sample_users=smaller) if is_smaller else self._split.protocol
+        session, subject = self.session, self._subject
+        knn = session.knn.changed(max_dislike=None, seed=session.protocol.seed)
+        return Question(view, subject.name, subject.ranker, knn, protocol_for(view, self._split, session.protocol))
 
     def _content(self, exhibit: Exhibit) -> Curve | Limits | Figure:
-        if not exhibit.view:
-            content = exhibit.curve or exhibit.still
-            assert content
-            return content
-        asked = self._question(exhibit)
-        is_coming = asked == self._asked and self.tasks.is_busy("lists")
-        waiting = Figure(
-            "Lists", "Making the lists… Esc cancels." if is_coming else "Select this chart to work it out."
-        )
-        return self._answers.get(asked, (None, waiting))[1]
+        return exhibit.curve or exhibit.still or self._views.chart(self._question(exhibit.view))
 
     def _place(self, curve: Curve | Limits, step: int = 0) -> int:
         """Where the threshold stands on a curve, after a step."""
@@ -242,12 +198,13 @@ class Reliability(Page):
         return self._places[key]
 
     @on(Table.Moved, "#charts")
+    @on(Table.Followed, "#charts")
     def _draw(self) -> None:
         """The selected chart and, where there is room, the one after it."""
-        if (exhibit := self._exhibit) and exhibit.view and self.is_current:
-            self._ask_for(exhibit)
+        if (exhibit := self._exhibit) and exhibit.view and self._split:
+            self._views.ask(self._question(exhibit.view), self._split.ratings)
         else:
-            self.tasks.cancel("lists")
+            self.tasks.cancel(LANE)
         self._show_charts()
 
     def _show_charts(self) -> None:
@@ -287,8 +244,8 @@ class Reliability(Page):
         self.call_later(self.app.run_action, "page('Explore')")
 
     def go_back(self) -> None:
-        if self.tasks.is_busy("lists"):
-            self.tasks.cancel("lists")
+        if self.tasks.is_busy(LANE):
+            self.tasks.cancel(LANE)
             self._show_charts()
         elif self.tasks.is_busy("study"):
             self.tasks.cancel("study")
@@ -298,7 +255,7 @@ class Reliability(Page):
     def action_export(self) -> None:
         """With a chart about lists selected, its rows are what is exported."""
         exhibit, ratings = self._exhibit, self.session.ratings
-        rows = self._answers.get(self._question(exhibit), (None,))[0] if exhibit and exhibit.view else None
+        rows = self._views.tables.get(self._question(exhibit.view)) if exhibit and exhibit.view else None
         if rows is not None:
             ask_to_export(self, self.session, self.tasks, None, rows.copy)
         elif ratings is not None:
@@ -310,13 +267,14 @@ class Reliability(Page):
 
     def _request(self, view: str) -> tuple[dict[str, str], KnnSettings, Protocol]:
         """What gives the selected row, or this view of it."""
-        subject, exhibit, knn = self._subject, self._exhibit, self.session.predicting
+        subject, knn = self._subject, self.session.predicting
         asked = {"recommender": str(subject.ranker)} if subject and subject.ranker else {}
-        if view and exhibit:
-            asked["view"], knn = view, self._question(exhibit)[2]
-        elif not asked and (others := other_similarities(knn)):
+        if view:
+            question = self._question(view)
+            return asked | {"view": view}, question.knn, question.protocol
+        if not asked and (others := other_similarities(knn)):
             asked["similarity"], knn = ",".join([knn.similarity, *others]), knn.changed(similarity=None)
-        return asked, knn, self._protocol_for(view)
+        return asked, knn, self._split.protocol if self._split else self.session.protocol
 
     def command(self) -> list[str]:
         asked, *settings = self._request(self._exhibit.view if self._exhibit else "")

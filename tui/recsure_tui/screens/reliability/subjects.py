@@ -7,18 +7,13 @@ from typing import Any
 lazy from pandas import DataFrame
 
 from recsure.errors import InputError
-from recsure.evaluation import Protocol
 from recsure.models import PAPER_SIMILARITIES, KnnSettings
 from recsure_tui.session import Ranker
-lazy from recsure import Ratings
 lazy from recsure.evaluation import Findings, Split, Study, grouped, hit_summary, study_table
 
 # A dataclass does not read an alias, so the engine stays unloaded.
 type Found = Findings | None
 type Frame = DataFrame | None
-
-LIST_USERS = 2000  # on large data, the lists of so many are studied
-LARGE = 200_000  # ratings
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +71,3 @@ def summary(studied: list[Subject]) -> DataFrame:
     table = DataFrame(rows)
     keys = ["recommender", "measure"]
     return table[[*keys, *table.columns.drop(keys)]].assign(_place=range(len(rows)))
-
-
-def for_lists(ratings: Ratings, protocol: Protocol) -> Protocol:
-    """Trying every limit is slow, so large data gets a smaller sample of users than its other studies."""
-    is_large = len(ratings) > LARGE and len(ratings.users) > LIST_USERS
-    return protocol.changed(sample_users=LIST_USERS) if is_large and not protocol.sample_users else protocol
-
-
-def of_lists(split: Split, knn: KnnSettings, ranker: Ranker, view: str) -> DataFrame:
-    return Study([knn], recommender=ranker or "knn").of_lists(split, view)
