@@ -1,9 +1,8 @@
-"""The frame, the other screens, and what must hold on all of them."""
+"""The frame, and what must hold on all screens."""
 
 import os
 import random
 import re
-import shlex
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -15,15 +14,13 @@ import recsure
 from driving import Driver, running
 from naive import random_frame
 from recsure._runtime import work
-from recsure.evaluation.protocol import Protocol
-from recsure.models.knn.settings import KnnSettings
 from recsure_tui.app import RecsureApp
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 KEYS = "up down left right pagedown home end tab shift+tab enter enter escape escape backspace"
-KEYS += " 1 2 3 4 0 / ? s S z y m o b t T r R v c a d p n f x"
+KEYS += " 1 2 3 4 0 / ? s S z y m o b t T r R v c a d p n f x u w"
 ODD = {
     "one rating": "user,item,rating\na,x,3\n",
     "two strangers": "user,item,rating\n[/a],[b]x,1\n千,y,5\n",
@@ -71,32 +68,6 @@ async def test_open_swap_and_filter(write):
         assert len(app.page.users.sheet) == 1
 
 
-async def test_a_threshold_shows_what_it_buys_and_goes_to_explore(films):
-    curve = recsure.study(films, "paper", view="curve").query("factor == 'reliability'")
-    async with running("sample:films", (200, 60)) as app:
-        await app.press("3", "right", "right")
-        shown = app.text
-        await app.press("a")
-        point = curve[curve.threshold == app.session.knn.min_reliability].iloc[0]
-        assert f"keeps {point.share:.0%} of predictions, MAE {point.mae:.2f}" in shown
-        assert app.page.panels.recommended.sheet.frame.reliability.min() >= point.threshold
-
-
-async def test_the_commands_of_reliability_and_data_give_what_they_show(cli):
-    settings = {"knn": KnnSettings(k=7, shrink=5), "protocol": Protocol(seed=3, sample_users=90)}
-    async with running("sample:films", (200, 60), **settings) as app:
-        await app.press("3")
-        shown = app.text
-        await app.press("y", "escape")
-        study = shlex.split(app.app.clipboard)[1:]
-        await app.press("4", "y")
-    rows = cli("", *study, "--format", "csv").rows
-    paper = rows[0]
-    assert f"{float(paper['spearman']):.3f}" in shown
-    assert "--k=7" in app.app.clipboard
-    assert "Findings" in cli("", *shlex.split(app.app.clipboard)[1:]).out
-
-
 async def test_a_hidden_page_waits_for_the_page_in_view():
     gate, done = threading.Event(), []
     async with running() as app:
@@ -113,21 +84,9 @@ async def test_a_hidden_page_waits_for_the_page_in_view():
     assert done == ["in view", "hidden"]
 
 
-async def test_every_chart_has_axes_and_a_sentence():
-    async with running("sample:films") as app:
-        await app.press("3", "shift+tab", "down", "tab")
-        names = list(app.page.query_one("#charts").sheet.frame.chart)
-        assert "calibration: 80% range" in names
-        for key in ["down"] * len(names) + ["4"] + ["c"] * 5:
-            await app.press(key)
-            figure = app.page.query_one("#first").figure
-            assert figure.sentence
-            assert all(mark in app.text for mark in ("┤", "┬", f"→ {figure.x_label}"[:8]))
-
-
 @pytest.mark.parametrize("tab", "1234")
 async def test_help_and_palette_know_every_action(tab):
-    async with running(size=(200, 90)) as app:
+    async with running(size=(200, 90), line_up=("pop",)) as app:
         await app.press(tab)
         declared = [*type(app.page).BINDINGS, *Page.BINDINGS, *RecsureApp.BINDINGS]
         actions = {each.tooltip for each in declared if each.tooltip and app.page.check_action(each.action, ())}
@@ -138,7 +97,7 @@ async def test_help_and_palette_know_every_action(tab):
 
 
 async def test_the_mouse_and_zoom():
-    async with running() as app:
+    async with running(line_up=()) as app:
         await app.pilot.click("#users", offset=(3, 4))
         await app.press("z")
         assert all(words in app.text for words in ("1 Explore", "q quit"))

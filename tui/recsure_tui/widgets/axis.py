@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
-ENOUGH_TICKS = 5
+FEWEST_TICKS, MOST_TICKS = 4, 7  # where there is a choice
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,14 @@ class Axis:
             margin = abs(low) / 2 or 1
             low, high = max(low - margin, min(low, 0)), high + margin
         unit = 10.0 ** math.floor(math.log10(high - low) - 1)
-        choices = [(0.0, cls(lambda value: (value - low) / (high - low) * (cells - 1), {}))]
+        choices = [(-math.inf, cls(lambda value: (value - low) / (high - low) * (cells - 1), {}))]
         for step in (unit * n for n in (0.5, 1, 2, 5, 10, 20, 50, 100)):
             apart = int((cells - 1) * step / (high - low) + 1e-9)
             axis = cls._stepped(low, high, step, apart)
             if len(axis.ticks) > 1 and apart >= max(map(gap, axis.ticks.values())) and axis.place(high) < cells - 0.5:
                 filled = (axis.place(high) - axis.place(low)) / cells
-                choices.append((filled - 0.04 * abs(len(axis.ticks) - ENOUGH_TICKS) + 1, axis))
+                count = len(axis.ticks)
+                choices.append((filled - 0.1 * max(FEWEST_TICKS - count, 0, (count - MOST_TICKS) / 4), axis))
         return max(choices, key=lambda choice: choice[0])[1]
 
     @classmethod
@@ -44,6 +46,8 @@ class Axis:
         values = sorted(labels)
         slot = cells // len(values) or cells / len(values)
         places = {value: int(n * slot) + max(int(slot) - 2, 0) // 2 for n, value in enumerate(values)}
-        every = math.ceil((max(map(len, labels.values())) + 1) / slot)
+        lengths = [len(labels[value]) for value in values]
+        is_roomy = all(left - left // 2 + right // 2 < slot for left, right in pairwise(lengths))
+        every = 1 if is_roomy else math.ceil((max(lengths) + 1) / slot)
         ticks = {n * round(every * slot) + places[values[0]]: labels[each] for n, each in enumerate(values[::every])}
         return cls(places.__getitem__, {cell: text for cell, text in ticks.items() if cell < cells}, slot)

@@ -9,7 +9,7 @@ from typing import Literal
 from recsure_tui.widgets.axis import Axis
 from recsure_tui.widgets.panel import FAINT, Line, Panel, Span, wrapped
 
-COLOURS = ("cyan", "magenta", "blue", "green", "yellow")  # never red, which means bad
+COLOURS = ("cyan", "yellow", "blue", "green", "magenta")  # never red, which means bad
 BRAILLE = ((1, 2, 4, 64), (8, 16, 32, 128))  # the bit of each dot, by column and row
 
 

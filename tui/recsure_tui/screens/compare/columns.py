@@ -19,7 +19,15 @@ PARTS = {
 }
 DECISIONS = {"pass": ("✓ pass", GOOD), "fail": ("✗ fail", f"bold {BAD}"), "undecided": ("undecided", FAIR)}
 ARROWS = {1: "↑", -1: "↓", 0: " "}
-LABELS = {"ndcg": "hits (nDCG)", "disliked_of_judged": "disliked of judged", "mae": "error (MAE)"}
+LABELS = {
+    "ndcg": "hits (nDCG)",
+    "disliked_of_judged": "disliked of judged",
+    "mae": "error (MAE)",
+    "baseline_mae": "of averages",
+    "precision": "precision",
+    "anti_precision": "anti-precision",
+    "gini": "unevenness (Gini)",
+}
 VIEWS = {
     "Overview": f"ndcg {EXPECTED} catalogue recall served mae disliked_of_judged judged unknown",
     "Reach and variety": "catalogue novelty gini served",
@@ -101,7 +109,7 @@ def fitted(columns: Iterable[Column]) -> Iterator[Column]:
 
 def views(empty: Collection[str], has_requirements: bool) -> dict[str, list[Column]]:
     """By title, without the figures that are `empty`. A view that has none left is left out."""
-    made = {}
+    made: dict[str, list[Column]] = {}
     for title, keys in VIEWS.items():
         if figures := [STACK if key == "unknown" else figure(key) for key in keys.split() if key not in empty]:
             decision = [DECISION] * (has_requirements and not made)

@@ -1,6 +1,5 @@
 """Compare: recommenders by what they get right, and by the bad suggestions they make."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -268,6 +267,9 @@ class Compare(Page):
             self.notify("Its lists are fixed, and belong to this split. Explore needs a model.")
 
     def action_require(self) -> None:
+        if (ratings := self.session.ratings) is None:
+            return
+
         def checked(text: str) -> tuple[str, ...]:
             typed = tuple(text.replace(",", " ").split())
             if typed and len(self.line_up) < 2:
@@ -279,8 +281,7 @@ class Compare(Page):
             self._required, self._view = typed, 0
             self._tabulate()
 
-        if (ratings := self.session.ratings) is not None:
-            self.ask(Form.asking("Requirements", "require", REQUIRING, ", ".join(self._required), checked), require)
+        self.ask(Form.asking("Requirements", "require", REQUIRING, ", ".join(self._required), checked), require)
 
     def action_protocol(self) -> None:
         protocol = self.experiment.split.protocol if self.experiment else self.session.protocol  # with its sample
@@ -307,10 +308,8 @@ class Compare(Page):
         self._tabulate()
 
     def action_segments(self) -> None:
-        request = self._request()
-        if request and (scored := [each for each in request.standings.results if each.folds]):
-            request = replace(request, standings=replace(request.standings, results=scored))
-            self.app.push_screen(SegmentsPage(self.session, request, self._lacking()))
+        if (request := self._request()) and request.of_scored().standings.results:
+            self.app.push_screen(SegmentsPage(self.session, request.of_scored(), self._lacking()))
 
     @on(Table.Followed)
     def _drill_down(self) -> None:

@@ -1,6 +1,7 @@
 """What is asked of a comparison, as the command and as the report that give the same."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 lazy from pandas import DataFrame
 
@@ -27,6 +28,12 @@ class Request:
         standings = self.standings
         return replace(standings, attributes=standings.attributes or load_attributes(standings.split.ratings))
 
+    def of_scored(self) -> Self:
+        """Without the rows that have no figures."""
+        scored = [each for each in self.standings.results if each.folds]
+        against = self.standings.against if self.standings.yardstick in scored else None
+        return replace(self, standings=replace(self.standings, results=scored, against=against))
+
     def command(self) -> list[str]:
         standings = self.standings
         asked = [
@@ -44,9 +51,9 @@ class Request:
 
     def report(self, command_line: str) -> DataFrame:
         """Of the finished rows, at all of the protocol's cutoffs."""
-        standings = self.with_attributes()
-        finished = [each for each in standings.results if each.folds or each.failure]
-        standings = replace(standings, results=finished, cutoffs=standings.split.protocol.at)
+        is_finished = all(each.folds or each.failure for each in self.standings.results)
+        standings = (self if is_finished else self.of_scored()).with_attributes()
+        standings = replace(standings, cutoffs=standings.split.protocol.at)
         table = as_report(standings.table(self.segment), standings, self.options, self.segment, self.view)
         table.attrs["provenance"] |= {"command": command_line}
         return table

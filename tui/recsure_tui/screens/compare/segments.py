@@ -85,7 +85,7 @@ class SegmentsPage(Page):
             return
 
         def work() -> tuple[Sheet, list[tuple[str, str]]]:
-            frame = standings.of_users() if by == EACH_USER else _by_segment(standings, by)
+            frame = _together(standings.of_users(), "user") if by == EACH_USER else _by_segment(standings, by)
             named = frame.assign(_place=range(len(frame)), _name=frame["user" if by == EACH_USER else "segment"])
             return self.table.prepared(named), _in_words(frame, by)
 
@@ -120,10 +120,15 @@ class SegmentsPage(Page):
         return self._request.command()
 
 
+def _together(table: DataFrame, key: str) -> DataFrame:
+    """The recommenders side by side for each value of the key, in the order in which those first appear."""
+    return table.iloc[table[key].factorize()[0].argsort(kind="stable")].reset_index(drop=True)
+
+
 def _by_segment(standings: Standings, by: str) -> DataFrame:
-    """Each segment's rows together, with its best among the rivals marked."""
-    table = standings.table(by)
-    table = table.iloc[table.segment.factorize()[0].argsort(kind="stable")].reset_index(drop=True)
+    """With each segment's best among the rivals marked."""
+    table = _together(standings.table(by), "segment")
+    table.attrs = standings.for_report(table)
     rivals = table[table.recommender.isin([each.candidate.name for each in standings.results if each.is_rival])]
     ends = {"ndcg": "max", EXPECTED: "min"}
     best = {

@@ -26,7 +26,7 @@ AXES = {  # each figure's label, what it is multiplied by, and the words for its
     "at": ("list length", 1, ""),
 }
 FLATTERED = "Its expected dislikes are flattered: it chooses much as the judge does."
-OBSCURE = "A higher anti-nDCG is better, but obscure lists win it: read it beside judged."
+OBSCURE = "A higher anti-nDCG is better, but obscure lists win it: see judged."
 
 
 def mark(number: int) -> str:
@@ -51,6 +51,7 @@ def rows(standings: Standings, unjudged: Sequence[Result]) -> DataFrame:
     """The comparison at its cutoff. A result with neither figures nor a failure is still waiting."""
     results, table = standings.results, standings.table()
     best = winners(results, standings.cutoffs[0])
+    del best["served"]  # nearly every row fills its lists
     if "verdict" in table:
         table["verdict"] = table.verdict.where([_state(each) != "waiting" for each in results])
     table.attrs = standings.for_report(table)

@@ -32,6 +32,7 @@ WORDS = {  # for the facts whose names say too little
     "users_with_few_ratings": "users with under 5",
     "items_with_few_ratings": "items with under 5",
 }
+OF_FILE = ("file", "format", "encoding", "separator", "header", "columns", "titles")
 OF_STARS = ("min", "max", "mean")  # they say nothing about clicks and events
 
 
@@ -90,6 +91,7 @@ class Data(Page):
 
         def facts() -> Sheet:
             table = recsure.inspect(ratings, **knn)
+            table = table.iloc[table.fact.isin(OF_FILE).argsort(kind="stable")]  # those come last
             is_idle = table.fact.isin(OF_STARS) | (
                 table.fact.str.startswith("events_") & (len(ratings.origin.events) < 2)
             )
