@@ -72,6 +72,8 @@ class Bench:
         yield row("Cursor move, 95th percentile", (explore["latency"], ""), "A stock DataTable", stock, 2)
         yield f"\nTen times the rows take `inspect` {larger / inspect:.1f} times as long."
         yield f"A cursor move sends at most {explore['bytes'] / 1000:.1f} KB; idle, {explore['idle']} bytes."
+        item, rating = (f"{1000 * explore[name]:.0f} ms" for name in ("item", "rating"))
+        yield f"At the 95th percentile, an item opens in {item}, and a guest's list follows a rating in {rating}."
         yield f"After five seconds of a held arrow key, the screen is {1000 * explore['behind']:.0f} ms behind."
         yield f"The first launch, which compiles, takes {screens.first_run(self.data):.1f} s."
         ends = ", ".join(f"{screens.seconds_to_end(self.data, key):.2f}" for key in ("q", "\x03", None))

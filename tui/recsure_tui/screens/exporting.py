@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from textual.screen import Screen
+lazy from pandas import DataFrame
 
 from recsure.errors import InputError
 from recsure.reporting import files, formats
@@ -14,6 +15,9 @@ from recsure_tui.screens.dialogs import Choice
 from recsure_tui.screens.form import Form
 from recsure_tui.session import Session
 from recsure_tui.tasks import Tasks, in_words
+from recsure_tui.widgets.table import Table
+
+type Rows = Callable[[], DataFrame]  # called in a worker
 
 ENDINGS = [*formats.ENDINGS, ".svg"]
 
@@ -21,12 +25,22 @@ ENDINGS = [*formats.ENDINGS, ".svg"]
 class Export(NamedTuple):
     title: str
     name: str  # of the file, unless the user types another
-    rows: Callable[[], Any] | None  # gives the DataFrame, in a worker
+    rows: Rows | None
     then: Callable[[Path], None] = lambda path: None
 
+    @classmethod
+    def of(cls, table: Table | None) -> Export:
+        if table is None or (sheet := table.sheet) is None:
+            return cls("the screen", "screen", None)
+        return cls(table.title, table.id or "table", lambda: sheet.frame.filter(regex="^[^_]"))
 
-def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, export: Export) -> None:
-    app, rows = screen.app, export.rows
+
+def ask_to_export(
+    screen: Screen[Any], session: Session, tasks: Tasks, subject: Export | Table | None, report: Rows | None = None
+) -> None:
+    """`report` makes what the screen's command would write. It is saved as a web page, or if there is no table."""
+    export = subject if isinstance(subject, Export) else Export.of(subject)
+    app, rows = screen.app, export.rows or report
     picture = app.export_screenshot(title="recsure")  # before a dialog covers it
 
     def checked(name: str) -> Path:
@@ -43,7 +57,7 @@ def ask_to_export(screen: Screen[Any], session: Session, tasks: Tasks, export: E
             with files.replacing(path) as out:
                 out.write(picture)
         else:
-            files.report(rows(), path)
+            files.report(report() if report and formats.choose(path) == "html" else rows(), path)
         return path
 
     def save(path: Path | None) -> None:

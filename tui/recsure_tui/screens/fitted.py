@@ -28,6 +28,13 @@ class Fitted:
         self.pipeline = pipeline.fit(ratings)
         self.items = pipeline.items
         self._verdicts: dict[Any, list[Span]] = before._verdicts if before else {}
+        self.chances: tuple[str, ...] | None = None  # the calibrated columns, once it is known whether there are any
+        if pipeline.is_calibrated:
+            self.calibrate()
+
+    def calibrate(self) -> None:
+        calibration = self.pipeline.calibration()
+        self.chances = () if calibration.missing_reason else calibration.columns
 
     @property
     def _tested(self) -> tuple[str, KnnSettings, Protocol]:

@@ -208,10 +208,7 @@ class Page(Screen[None]):
 
     def export(self) -> Export:
         """The focused table, or else the first."""
-        table = next((each for each in (self.focused, *self.query(Table)) if isinstance(each, Table)), None)
-        if table is None or (sheet := table.sheet) is None:
-            return Export("the screen", "screen", None)
-        return Export(table.title, table.id or "table", lambda: sheet.frame.filter(regex="^[^_]"))
+        return Export.of(next((each for each in (self.focused, *self.query(Table)) if isinstance(each, Table)), None))
 
     def action_command(self) -> None:
         command = self.session.command_line(self.command())

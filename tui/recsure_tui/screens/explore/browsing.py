@@ -145,11 +145,11 @@ class Browsing(Page):
             self.tasks.start("background", own.test, again)
             return
         self.set_status(*own.verdict)
-        if waiting := [side.pipeline for side in self._sides if not side.pipeline.is_calibrated]:
-            self.tasks.start("background", waiting[0].calibration, again)
+        if waiting := [side for side in self._sides if side.chances is None]:
+            self.tasks.start("background", waiting[0].calibrate, again)
         elif not own.items.is_prepared:
             self.tasks.start("background", own.items.prepare, again)
-        if own.pipeline.is_calibrated and not (own.pipeline.calibration().missing_reason or self.tasks.is_busy("user")):
+        if own.chances and not self.tasks.is_busy("user"):
             if self._settling:
                 self._settling.stop()
             self._settling = self.set_timer(SETTLED, self.panels.add_calibration)

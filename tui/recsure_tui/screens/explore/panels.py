@@ -141,14 +141,13 @@ class UserPanels:
 
 
 def _list(side: Fitted, profile: Profiles, search: str, calibrated: bool) -> DataFrame:
-    pipeline = side.pipeline
-    has_chances = pipeline.is_calibrated and not pipeline.calibration().missing_reason
+    pipeline, chances = side.pipeline, side.chances or ()
     if search:
-        frame = pipeline.search(profile, search, calibrated=calibrated and has_chances)
+        frame = pipeline.search(profile, search, calibrated=calibrated and bool(chances))
     else:
-        frame = pipeline.recommend(profile, LISTED, calibrated=calibrated and has_chances)
-    if has_chances and not calibrated:
-        frame = frame.reindex(columns=[*frame, *pipeline.calibration().columns])  # their room, so nothing jumps
+        frame = pipeline.recommend(profile, LISTED, calibrated=calibrated and bool(chances))
+    if not calibrated:
+        frame = frame.reindex(columns=[*frame, *chances])  # their room, so nothing jumps
     return frame.drop(columns="prediction") if pipeline.is_of_clicks else frame
 
 
