@@ -6,6 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -40,10 +42,17 @@ Stock().run()
 """
 
 
+@contextmanager
+def terminal_for(command: list[str], **environment: str) -> Iterator[Terminal]:
+    """The app has its memory, as it does for a user, but an empty one."""
+    with tempfile.TemporaryDirectory() as empty, Terminal(command, XDG_STATE_HOME=empty, **environment) as terminal:
+        yield terminal
+
+
 def seconds_until(command: list[str], text: str, repeats: int = REPEATS, **environment: str) -> float:
     def once() -> float:
         start = time.perf_counter()
-        with Terminal(command, **environment) as terminal:
+        with terminal_for(command, **environment) as terminal:
             terminal.until(text)
             return time.perf_counter() - start
 
@@ -96,8 +105,32 @@ def stock_moves() -> float:
         return moves(terminal, "Item 30 for {} ")[0]
 
 
+def answers(terminal: Terminal, key: str, marks: list[str], then: str = "") -> float:
+    """The 95th percentile of the time from a key to each mark in turn. `then` is sent after each."""
+    seconds = []
+    for mark in marks:
+        start = time.perf_counter()
+        terminal.send(key)
+        terminal.until(mark)
+        seconds.append(time.perf_counter() - start)
+        terminal.send(then)
+        terminal.drain(0.3)
+    return float(np.quantile(seconds, 0.95))
+
+
+def following(terminal: Terminal) -> dict[str, float]:
+    """Opening an item until its similar items show, and a guest's rating until the lists have followed it."""
+    terminal.send("\r")
+    opening = answers(terminal, "j\r", [" 1 of 100 "] * 40, then="\x1b[27u")  # an Esc that needs no pause
+    terminal.send("t")
+    terminal.until("Rate these: ")
+    terminal.send("1")
+    terminal.drain()
+    return {"item": opening, "rating": answers(terminal, "4", [f" 1 of {count} " for count in range(2, 42)])}
+
+
 def explore(data: Path) -> dict[str, float]:
-    with Terminal([*RECSURE, str(data)]) as terminal:
+    with terminal_for([*RECSURE, str(data)]) as terminal:
         terminal.until("80% range")
         terminal.drain()
         latency, size = moves(terminal, "Recommended for {} ", "Neighbours of {} ", "Rated by {} ")
@@ -109,12 +142,13 @@ def explore(data: Path) -> dict[str, float]:
         terminal.until("Rated by 251 ")
         behind = time.perf_counter() - start
         terminal.drain(1)
-        return {"latency": latency, "bytes": size, "behind": behind, "idle": len(terminal.read(3))}
+        idle = len(terminal.read(3))
+        return {"latency": latency, "bytes": size, "behind": behind, "idle": idle, **following(terminal)}
 
 
 def seconds_to_end(data: Path, key: str | None) -> float:
     """From a key, or a dropped connection, in the middle of a comparison."""
-    with Terminal([*RECSURE, str(data)]) as terminal:
+    with terminal_for([*RECSURE, str(data)]) as terminal:
         terminal.until("Recommended for")
         terminal.send("2")
         terminal.until("5 of 8 done")

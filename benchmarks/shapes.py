@@ -103,7 +103,7 @@ def through_commands(data: str, folder: Path, is_huge: bool) -> Iterator[tuple[s
 
 def through_screens(data: str) -> Iterator[tuple[str, str]]:
     start = time.perf_counter()
-    with screens.Terminal([*screens.RECSURE, data]) as app:
+    with screens.terminal_for([*screens.RECSURE, data]) as app:
         app.until("Recommended for")
         yield "Screen: first recommendations", f"{time.perf_counter() - start:.3g} s"
         if not data.startswith("sample:"):
