@@ -10,12 +10,22 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import recsure
-from naive import Naive, random_frame
-from recsure._runtime.top import top_rows
+from naive import FIRST_VERSION, SCALES, Naive, NaiveBaseline, random_frame
+from recsure._runtime.top import best_of, top_rows
+from recsure.data import sparse
+from recsure.data.profiles import Profiles
 from recsure.data.scale import Scale
-from recsure.models.knn import search, shortlist
-from recsure.models.knn.settings import ORDERS
+from recsure.models.knn import contenders, offset, search, shortlist, table
+from recsure.models.knn.likely import appeal, exposure
+from recsure.models.knn.settings import ORDERS, SIMILARITIES
 from recsure.uncertainty.measures import Constants, gamma, paper_bounds
+
+
+@pytest.fixture(autouse=True)
+def kernels(monkeypatch):
+    """Whether kernels answer would otherwise depend on which tests have loaded them."""
+    monkeypatch.setattr(Profiles, "can_do_without", lambda *_: False)
+
 
 RATERS = st.lists(st.tuples(st.floats(1e-9, 1), st.floats(-4, 4) | st.sampled_from([-2, 2])), min_size=1, max_size=6)
 
@@ -29,7 +39,7 @@ def test_the_bounds_enclose_the_papers_reliability(raters, s_median, v_median):
     exponent, f_s = gamma(v_median, Scale(1, 5)), support / (support + s_median)
     f_v = (1 - variance * (variance >= 16e-12) / 4) ** exponent if variance < 4 * (1 - 1e-12) else 0
     with np.errstate(all="ignore"):  # as in a kernel
-        low, high = paper_bounds.py_func(support, pull, squares, 16.0, Constants(s_median, v_median, exponent))
+        low, high = paper_bounds(support, pull, squares, 16.0, Constants(s_median, v_median, exponent))
     assert low - 1e-12 <= (f_s * f_v**f_s) ** (1 / (1 + f_s)) <= high + 1e-12
 
 
@@ -40,6 +50,9 @@ def by_sorting_everything(model, frame, n):
     found = found[found.reliability >= model.settings.min_reliability]
     pivot = found.user.map(frame.groupby("user").rating.mean()).clip(upper=model.ratings.scale.mid)
     found = found.assign(balanced=found.reliability**2 * (found.prediction - pivot), number=-found["item"].astype(int))
+    likely, items = model.knn.predictor.likely, found["item"].map(model.ratings.items.number)
+    exposed = exposure(found.support, likely.prior[items], likely.lift[items])
+    found = found.assign(likely=exposed * appeal(model.ratings, found.prediction.to_numpy()))
     keys = list(dict.fromkeys([model.settings.sort, "reliability", "prediction", "number"]))
     return found.round(9).sort_values(keys, ascending=False).groupby("user").head(n).groupby("user")["item"].agg(list)
 
@@ -48,7 +61,7 @@ OWN = recsure.Measure([recsure.Factor("raters", lambda evidence: evidence.raters
 MODELS = {
     "default": {},
     "ties": {"similarity": "jaccard", "k": 2},
-    "baseline": {"centre": "baseline"},
+    "mean": {"similarity": "pearson", "centre": "mean"},
     "filtered": {"min_reliability": 0.55},
     "steep": {"v_median": 1e-3},
     "flat": {"v_median": 3.99, "s_median": 50},
@@ -64,6 +77,126 @@ def test_the_shortlist_loses_nothing(sort, model):
     found = model.recommend_all(7).groupby("user")["item"].agg(list)
     assert len(found) > 30
     assert dict(found) == dict(by_sorting_everything(model, frame, 7))
+
+
+def long_tailed(kind, users, items, each, hit=False):
+    """Most users share one item or none. With `hit`, nearly everybody has item 0 as well."""
+    random = np.random.default_rng(0)
+    user = np.repeat(np.arange(users), random.integers(1, 2 * each, users))
+    frame = pd.DataFrame({"user": user, "item": 1 + (items * random.random(len(user)) ** 2).astype(int)})
+    frame = pd.concat([frame, pd.DataFrame({"user": range(5, users * hit), "item": 0})]).drop_duplicates()
+    return frame.astype(str).assign(rating=SCALES[kind](random, len(frame)))
+
+
+@pytest.mark.parametrize("k", [1, 30])
+def test_famous_items_stand_in_for_all_that_no_neighbour_rated(k):
+    frame = long_tailed("stars", 80, 3000, 8)
+    model = recsure.UserKNN(k=k).fit(recsure.load(frame))
+    found = model.recommend_all(7)
+    assert (found.raters == 0).any()
+    assert dict(found.groupby("user")["item"].agg(list)) == dict(by_sorting_everything(model, frame, 7))
+
+
+@pytest.mark.parametrize("kind", ["stars", "half stars", "continuous"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, FIRST_VERSION, {"min_reliability": 0.5}, *({"similarity": name} for name in ("constrained", "jmsd", "cosine"))],
+    ids=str,
+)
+def test_numpy_gives_the_same_bits_as_the_kernels(options, kind, monkeypatch):
+    frame = pd.concat([random_frame(kind, users=40, items=30), long_tailed(kind, 90, 200, 3)])
+    frame = frame.drop_duplicates(["user", "item"])
+    guests = {"1": 2, "2": 4, "3": 5, "7": 1}, {"1": 2.2, "2": 3.9, "3": 4.7}
+
+    def answers():
+        model = recsure.UserKNN(k=15, **options).fit(recsure.load(frame))
+        users = *map(str, range(0, 90, 9)), *guests
+        return [model.predict(frame), *map(model.neighbours, users), *map(model.recommend, users)]
+
+    expected = answers()
+    monkeypatch.setattr(Profiles, "can_do_without", lambda *_: True)
+    for found, answer in zip(answers(), expected, strict=True):
+        assert_frame_equal(found, answer, check_exact=True)
+
+
+def all_neighbours(frame, k, **options):
+    ratings = recsure.load(frame, scale=(frame.rating.min(), frame.rating.max()))
+    predictor = recsure.UserKNN(k=k, **options).fit(ratings).knn.predictor
+    found = predictor.neighbours(ratings.profiles(np.arange(len(ratings.users))))
+    return [each.tolist() for each in (*found.nearest.arrays, found.overlap)]
+
+
+def spy_on(monkeypatch, module, name):
+    calls, function = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *arguments: calls.append(1) or function(*arguments))
+    return calls
+
+
+@pytest.mark.parametrize("hit", [False, True])
+@pytest.mark.parametrize("kind", ["stars", "continuous"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, FIRST_VERSION, {"similarity": "msd"}, *({"similarity": s, "min_overlap": 1} for s in ("cosine", "jaccard"))],
+    ids=str,
+)
+def test_the_nearest_are_among_the_contenders(options, kind, hit, monkeypatch):
+    frame = long_tailed(kind, 2000, 150, 2, hit)
+    monkeypatch.setattr(search, "LEAST_SPARED", np.inf)
+    expected = all_neighbours(frame, 5, **options)
+    monkeypatch.setattr(search, "LEAST_SPARED", 0)
+    calls = spy_on(monkeypatch, contenders, "contenders")
+    assert all_neighbours(frame, 5, **options) == expected
+    assert calls
+
+
+def test_similarities_shrunk_into_ties_still_go_by_id(monkeypatch):
+    frame, options = long_tailed("stars", 2000, 150, 2), {"similarity": "cosine", "min_overlap": 1, "shrink": 1e8}
+    monkeypatch.setattr(search, "LEAST_SPARED", np.inf)
+    expected = all_neighbours(frame, 5, **options)
+    monkeypatch.setattr(search, "LEAST_SPARED", 0)
+    assert all_neighbours(frame, 5, **options) == expected
+
+
+@pytest.mark.parametrize("centre", ["mean", "baseline"])
+@pytest.mark.parametrize("similarity", [name for name in SIMILARITIES if name != "spearman"])
+def test_a_full_table_gives_the_same_bits_as_sparse_rows(similarity, centre, monkeypatch):
+    frame = random_frame("continuous", users=2 * table.TILE + 3, items=12, density=0.6)
+    calls = spy_on(monkeypatch, table, "nearest_in")
+    found = all_neighbours(frame, 9, similarity=similarity, centre=centre)
+    assert calls
+    monkeypatch.setattr(table, "LEAST_DENSITY", 2)
+    assert found == all_neighbours(frame, 9, similarity=similarity, centre=centre)
+
+
+@pytest.mark.parametrize("similarity", ["blend", "pearson"])
+@pytest.mark.parametrize("kind", ["stars", "half stars", "two values", "thirds"])
+def test_residuals_by_level_equal_the_naive_ones(kind, similarity):
+    frame = random_frame(kind, users=20, items=40, density=0.6)
+    model = recsure.UserKNN(similarity=similarity, min_overlap=1).fit(recsure.load(frame))
+    reference = NaiveBaseline(frame, similarity=similarity, min_overlap=1)
+    for user in reference.of:
+        expected = {v: s for v, s, _ in reference.neighbours(user)}
+        assert dict(model.neighbours(user).iloc[:, :2].to_numpy()) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("items", [offset.MOST_ITEMS, offset.MOST_ITEMS + 200])
+def test_the_longest_profiles_that_disagree_most_do_not_overflow(items, monkeypatch):
+    user, item = np.divmod(np.arange(3 * items), items)
+    rating = np.where(user == 0, 20, item % 2 * (user - 1) + (item % 97 == 0))
+    frame = pd.DataFrame({"user": user.astype(str), "item": item.astype(str), "rating": rating})
+    found = all_neighbours(frame, 2)
+    monkeypatch.setattr(offset, "MOST_ITEMS", 0)
+    expected = all_neighbours(frame, 2)
+    assert found[3] == expected[3] != []
+    assert found[2] == pytest.approx(expected[2], abs=1e-9)
+
+
+def test_sums_of_many_rows_have_the_same_bits_as_those_of_few(films, monkeypatch):
+    per_item = np.random.default_rng(0).normal(size=len(films.items))
+    monkeypatch.setattr(sparse, "SUMMED_AT_ONCE", 1000)
+    found = films.by_user.sums_of(per_item)
+    monkeypatch.setattr(sparse, "FEW", np.inf)
+    assert found.tolist() == films.by_user.sums_of(per_item).tolist()
 
 
 def test_a_shortlist_that_fills_up_goes_on_where_it_stopped(films):
@@ -92,7 +225,7 @@ def test_light_and_heavy_users_side_by_side(similarity):
     heavy = random_frame("continuous", 1, users=150, items=60, density=0.9).query("user in ['3', '70']")
     frame = pd.concat([light, heavy]).drop_duplicates(["user", "item"])
     scale = -10, 10
-    model = recsure.UserKNN(similarity=similarity).fit(recsure.load(frame, scale=scale))
+    model = recsure.UserKNN(similarity=similarity, centre="mean").fit(recsure.load(frame, scale=scale))
     reference = Naive(frame, similarity, scale=scale)
     for user in reference.of:
         expected = {v: s for v, s, _ in reference.neighbours(user)}
@@ -113,7 +246,8 @@ def test_the_top_of_a_long_row_equals_a_full_sort(shape, n):
     }[shape]
     second, ids = random.integers(0, 3, size).astype(float), random.permutation(size).astype(np.uint32)
     expected = np.lexsort((ids, -second, -np.rint(first * 1e9)))[: min(n, np.isfinite(first).sum())]
-    assert list(top_rows(np.array([0, size]), ids, n, first, second)[0]) == [*expected, *[-1] * n][:n]
+    assert list(top_rows(np.array([0, size, size]), ids, n, first, second)[0]) == [*expected, *[-1] * n][:n]
+    assert list(best_of((first, second), ids, -np.inf, n)) == list(expected)
 
 
 @given(st.integers(0, 99), st.sampled_from([0.02, 0.5]))

@@ -17,8 +17,8 @@ from recsure.data.profiles import cut_blocks
 from recsure.data.sparse import Arrays, Sparse
 from recsure.models.knn.formulas import BLEND, COSINE, JACCARD, PEARSON, Formula
 
-# For a profile of up to MOST_ITEMS, merits that differ by the share APART give similarities that are no tie.
-MOST_ITEMS, APART = 1000, 1e-3
+# Up to MOST_ITEMS in a profile and MOST_SHRINK, merits that differ by the share APART give similarities that are no tie.
+MOST_ITEMS, MOST_SHRINK, APART = 1000, 100, 1e-3
 HUB = 2  # an item with this many times the raters of all the profile's others is looked up, and not walked
 SORTED_AT_ONCE = 100_000
 
@@ -32,14 +32,20 @@ class Ranking(NamedTuple):
 
 def suits(rated: Sparse, co_ratings: Array, raters: Sparse, formula: Formula) -> Array:
     """For each profile, whether it meets few users twice."""
-    if formula.kind not in (BLEND, COSINE, JACCARD, PEARSON) and formula.min_overlap == 1:
+    ranks_alike = formula.kind == BLEND or (formula.kind in (COSINE, JACCARD) and formula.shrink <= MOST_SHRINK)
+    if not (ranks_alike or _needs_two(formula)):
         return np.zeros(len(rated), bool)
     beside_hub = co_ratings - rated.reduce(np.maximum, raters.counts.take(rated.index))
     return (2 * beside_hub < raters.width) & (rated.counts <= MOST_ITEMS)
 
 
+def _needs_two(formula: Formula) -> bool:
+    """Whether one common item never makes a neighbour."""
+    return formula.kind == PEARSON or formula.min_overlap > 1
+
+
 def ranking_of(raters: Sparse, sizes: Array, formula: Formula) -> Ranking:
-    if formula.kind == PEARSON or formula.min_overlap > 1:
+    if _needs_two(formula):
         return Ranking(raters, None)
 
     users, ratings, can_stop = np.empty_like(raters.index), np.empty_like(raters.value), np.empty(len(raters.index), bool)
