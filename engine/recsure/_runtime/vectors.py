@@ -14,6 +14,7 @@ from recsure._runtime.arrays import Array
 from recsure._runtime.jit import intrinsic
 
 LANES = 8  # rows of factors are padded with zeros to a multiple of this
+SUM_LANES = 4  # six sums and two origins of so many float64 fit into the registers
 Width = tuple[bool, ...]  # one member per LANES values: a tuple's length is part of its type
 
 
@@ -157,7 +158,7 @@ def add_products(typing: Any, rows: Any, row: Any, a: Any, b: Any) -> Any:
 def sum_lanes(
     typing: Any, rows: Any, xs: Any, table: Any, from_first: Any, origin: Any, sums: Any, column: Any
 ) -> Any:
-    """Σ(1, x, y, x², y², xy) over these rows of a table of float64, into LANES columns of `sums`.
+    """Σ(1, x, y, x², y², xy) over these rows of a table of float64, into SUM_LANES columns of `sums`.
 
     Each row has one x, and a y per lane, which is left out if it is NaN. They count from the lane's first pair, or else
     from the origin. The sums stay in the registers while the rows pass.
@@ -165,23 +166,23 @@ def sum_lanes(
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         rows, xs, table, sums = (context.make_array(signature.args[n])(context, builder, arguments[n]) for n in (0, 1, 2, 5))
-        vector, whole = ir.VectorType(ir.DoubleType(), LANES), ir.IntType(64)
+        vector, whole = ir.VectorType(ir.DoubleType(), SUM_LANES), ir.IntType(64)
         totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(6)]
-        origins = [cgutils.alloca_once_value(builder, _splat(builder, arguments[4], LANES)) for _ in range(2)]
-        count_at_first = builder.select(arguments[3], vector(None), vector([-1.0] * LANES))
+        origins = [cgutils.alloca_once_value(builder, _splat(builder, arguments[4], SUM_LANES)) for _ in range(2)]
+        count_at_first = builder.select(arguments[3], vector(None), vector([-1.0] * SUM_LANES))
         with cgutils.for_range(builder, rows.nitems) as loop:
             row, own = (builder.load(builder.gep(array.data, [loop.index])) for array in (rows, xs))
             place = builder.gep(builder.bitcast(table.data, vector.as_pointer()), [builder.zext(row, whole)])
-            given = _splat(builder, own, LANES), builder.load(place, align=8)
+            given = _splat(builder, own, SUM_LANES), builder.load(place, align=8)
             is_first = builder.fcmp_ordered("==", builder.load(totals[0]), count_at_first)
             for value, start in zip(given, origins, strict=True):
                 builder.store(builder.select(is_first, value, builder.load(start)), start)
-            x, y = (builder.fsub(value, builder.load(start)) for value, start in zip(given, origins, strict=True))
             is_there = builder.fcmp_ordered("ord", given[1], given[1])
-            terms = vector([1.0] * LANES), x, y, builder.fmul(x, x), builder.fmul(y, y), builder.fmul(x, y)
+            terms = vector([1.0] * SUM_LANES), *(builder.fsub(v, builder.load(o)) for v, o in zip(given, origins, strict=True))
+            one, x, y = (builder.select(is_there, term, vector(None)) for term in terms)
+            terms = one, x, y, builder.fmul(x, x), builder.fmul(y, y), builder.fmul(x, y)
             for total, term in zip(totals, terms, strict=True):
-                before = builder.load(total)
-                builder.store(builder.select(is_there, builder.fadd(before, term), before), total)
+                builder.store(builder.fadd(builder.load(total), term), total)
         for line, total in enumerate(totals):
             cell = builder.add(builder.mul(whole(line), builder.extract_value(sums.shape, 1)), arguments[6])
             builder.store(builder.load(total), builder.bitcast(builder.gep(sums.data, [cell]), vector.as_pointer()), align=8)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsure._runtime.arrays import Array
+from recsure._runtime.arrays import Array, tally
 from recsure._runtime.jit import kernel, step
 from recsure._runtime.work import map_here
 from recsure.data.profiles import cut_blocks
@@ -71,55 +71,77 @@ def contenders(rated: Sparse, ranking: Ranking, k: int) -> Sparse:
     raters = ranking.raters
     size = raters.counts.take(rated.index).sum() + 1
     kept = Arrays(np.zeros(len(rated.index) + 1, np.int64), np.empty(size, np.uint32), np.empty(size))
-    room = np.zeros((2, raters.width // 64 + 1), np.uint64), np.zeros(raters.width, np.int64)
-    _keep(rated.arrays, raters.arrays, ranking.can_stop, k + 1, room, kept)  # one of them may be the profile's own user
+    marks, entry_of = tally("marks", 3, raters.width // 64 + 1, np.uint64), np.empty(raters.width, np.uint64)
+    _keep(rated.arrays, raters.arrays, ranking.can_stop, k + 1, marks, entry_of, kept)  # one may be the profile's user
     return Sparse(*kept, raters.width)
 
 
 @kernel
-def _keep(rated: Arrays, raters: Arrays, can_stop: Array | None, k: int, room: tuple[Array, Array], kept: Arrays) -> None:
-    """`room` is zeroed. For each user it has two bits, for being met and met again, and their entry in a hub."""
-    (starts, users, ratings), (marks, entry_of), size, last_hub = raters, room, 0, -1
-    met, again = marks[0], marks[1]
+def _keep(
+    rated: Arrays, raters: Arrays, can_stop: Array | None, k: int, marks: Array, entry_of: Array, kept: Arrays
+) -> None:
+    """`marks` has three bits per user, which are left zero: for being met, met again, and kept for the hub.
+
+    `entry_of` is room for each user's entry among the hub's raters.
+    """
+    (starts, users, ratings), met, again, size, last_hub = raters, marks[0], marks[1], 0, -1
     for row in range(len(rated.starts) - 1):
         items = rated.index[rated.starts[row] : rated.starts[row + 1]]
         hub = _hub(items, starts)
         if 0 <= hub != last_hub:
             last_hub = hub
-            for entry in range(starts[hub], starts[hub + 1]):
-                entry_of[users[entry]] = entry + 1
+            for entry in _entries(starts, hub):
+                entry_of[users[entry]] = entry
         for item in items:
-            for user in users[starts[item] : _end(item, hub, starts)]:
-                word, bit = _place(user)
-                if met[word] & bit or (hub >= 0 and starts[hub] < entry_of[user] <= starts[hub + 1]):
+            for entry in _entries(starts, item, hub):
+                word, bit = _place(users[entry])
+                if met[word] & bit:
                     again[word] |= bit
                 met[word] |= bit
-        for j in range(len(items)):
-            first, end, taken = np.uint64(starts[items[j]]), np.uint64(starts[items[j] + 1]), 0
-            if items[j] == hub:
-                for item in items:
-                    for user in users[starts[item] : _end(item, hub, starts)]:
-                        word, bit = _place(user)
-                        if met[word] & bit and starts[hub] < entry_of[user] <= starts[hub + 1]:
-                            kept.index[size], kept.value[size], size = user, ratings[entry_of[user] - 1], size + 1
-                            met[word] ^= bit  # so that it is kept once
-            else:
-                for entry in range(first, end):
+        for item in items[: len(items) if hub >= 0 else 0]:
+            for entry in _entries(starts, item, hub):
+                if _is_in(hub, users[entry], raters, entry_of):
                     word, bit = _place(users[entry])
-                    if again[word] & bit:
-                        kept.index[size], kept.value[size], size = users[entry], ratings[entry], size + 1
+                    again[word] |= bit
+        for j in range(len(items)):
+            if items[j] == hub:
+                size = _keep_of_hub(items, hub, raters, entry_of, marks[2], kept, size)
+            for entry in _entries(starts, items[j], hub):
+                word, bit = _place(users[entry])
+                met[word] = 0
+                if again[word] & bit:
+                    kept.index[size], kept.value[size], size = users[entry], ratings[entry], size + 1
             if can_stop is not None:
-                for entry in range(first, end):
+                first = size
+                for entry in _entries(starts, items[j]):
                     word, bit = _place(users[entry])
                     if not again[word] & bit:
                         kept.index[size], kept.value[size], size = users[entry], ratings[entry], size + 1
-                        taken += 1
-                    if taken >= k and can_stop[entry]:
+                    if size - first >= k and can_stop[entry]:
                         break
             kept.starts[rated.starts[row] + j + 1] = size
-        for item in items:
-            for user in users[starts[item] : _end(item, hub, starts)]:
-                met[_place(user)[0]] = again[_place(user)[0]] = 0
+        for place in range(kept.starts[rated.starts[row]], size):
+            word = _place(kept.index[place])[0]
+            again[word] = marks[2, word] = 0
+
+
+@step
+def _keep_of_hub(items: Array, hub: int, raters: Arrays, entry_of: Array, done: Array, kept: Arrays, size: int) -> int:
+    """Keep the hub's raters who are met through another item, and return the new size of `kept`."""
+    for item in items:
+        for entry in _entries(raters.starts, item, hub):
+            user = raters.index[entry]
+            word, bit = _place(user)
+            if not done[word] & bit and _is_in(hub, user, raters, entry_of):
+                kept.index[size], kept.value[size], size = user, raters.value[entry_of[user]], size + 1
+                done[word] |= bit
+    return size
+
+
+@step
+def _is_in(hub: int, user: int, raters: Arrays, entry_of: Array) -> bool:
+    entry = entry_of[user]
+    return raters.starts[hub] <= entry < raters.starts[hub + 1] and raters.index[entry] == user
 
 
 @step
@@ -129,9 +151,9 @@ def _place(user: int) -> tuple[np.uint64, np.uint64]:
 
 
 @step
-def _end(item: int, hub: int, starts: Array) -> int:
-    """Where the walk through an item's raters ends: at once for the hub."""
-    return starts[item + (item != hub)]
+def _entries(starts: Array, item: int, hub: int = -1) -> range:
+    """An item's raters, unless it is the hub."""
+    return range(np.uint64(starts[item]), np.uint64(starts[item + (item != hub)]))
 
 
 @step

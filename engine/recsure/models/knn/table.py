@@ -8,7 +8,7 @@ import numpy as np
 from recsure._runtime.arrays import Array, aligned_zeros, offsets
 from recsure._runtime.jit import kernel
 from recsure._runtime.top import GRAIN, top_rows
-from recsure._runtime.vectors import LANES, sum_lanes
+from recsure._runtime.vectors import SUM_LANES, sum_lanes
 from recsure.data.sparse import Arrays, Sparse
 from recsure.models.knn.formulas import Formula, is_centred, similarities, to_units
 
@@ -17,13 +17,13 @@ TILE, PROFILES = 256, 32  # so many users' ratings stay in the cache, while so m
 
 
 def table_of(raters: Sparse) -> Array | None:
-    """The ratings by group of LANES users, item, and user; NaN where there is none. None if most are missing."""
+    """The ratings by group of SUM_LANES users, item, and user; NaN where there is none. None if most are missing."""
     if len(raters.index) < LEAST_DENSITY * len(raters) * raters.width or raters.width < TILE:
         return None
-    groups = -(-raters.width // LANES)
-    table = aligned_zeros(groups, len(raters) * LANES, np.float64).reshape(groups, len(raters), LANES)
+    groups = -(-raters.width // SUM_LANES)
+    table = aligned_zeros(groups, len(raters) * SUM_LANES, np.float64).reshape(groups, len(raters), SUM_LANES)
     table[:] = np.nan
-    table[raters.index // LANES, raters.rows(), raters.index % LANES] = raters.value
+    table[raters.index // SUM_LANES, raters.rows(), raters.index % SUM_LANES] = raters.value
     return table
 
 
@@ -51,8 +51,8 @@ def _compare(
             a, b = rated.starts[row], rated.starts[row + 1]
             items, values = rated.index[a:b], rated.value[a:b]
             out, overlap = scores[row, first : first + TILE], common[row, first : first + TILE]
-            for user in range(0, len(out), LANES):
-                sum_lanes(items, values, table[(first + user) // LANES], is_centred(formula), formula.origin, sums, user)
+            for user in range(0, len(out), SUM_LANES):
+                sum_lanes(items, values, table[(first + user) // SUM_LANES], is_centred(formula), formula.origin, sums, user)
             to_units(len(out), formula, sums)
             similarities(formula, sums, own_sizes[row], sizes[first:], out)
             for user in range(len(out)):
