@@ -36,7 +36,7 @@ def local():
 
 @pytest.fixture
 def cluster(local, monkeypatch):
-    monkeypatch.setattr(profiles, "BLOCK_PROFILES", 20)
+    monkeypatch.setattr(profiles, "BLOCK_PROFILES", 40)
     local.wait_for_workers(2, timeout=60)
     cluster = recsure.Cluster(local.scheduler_address)
     yield cluster
@@ -54,6 +54,7 @@ def cluster(local, monkeypatch):
     ],
     ids=["blocks", "folds", "one model", "grid", "study"],
 )
+@pytest.mark.usefixtures("quick_judge")
 def test_results_equal_the_local_ones(cluster, films, job):
     with recsure.Job(cluster=cluster).running():
         remote = job(films)
@@ -61,6 +62,7 @@ def test_results_equal_the_local_ones(cluster, films, job):
     assert_frame_equal(remote, job(films), check_exact=True)
 
 
+@pytest.mark.usefixtures("quick_judge")
 def test_the_ratings_travel_once(cluster, films):
     with recsure.Job(cluster=cluster).running():
         recsure.compare(films, ["pop"], folds=2)

@@ -87,11 +87,11 @@ def test_rows_follow_the_request_and_state_the_protocol(films):
 
 def test_pairs_in_both_sets_leave_training_and_the_scale_covers_both(notes):
     frame = random_frame()
-    test = pd.concat([frame[:30], pd.DataFrame({"user": ["new"], "item": ["0"], "rating": [6.0]})])
+    test = pd.concat([frame[:30], pd.DataFrame({"user": ["new"], "item": ["0"], "rating": [0.0]})])
     both = Split(recsure.load(frame), Protocol(test="test"), test)
     assert "30 pairs" in " ".join(notes)
     assert len(both.fold(0).train) == len(frame) - 30
-    assert str(both.ratings.scale) == "1:6"
+    assert str(both.ratings.scale) == "0:5"
 
 
 def test_counts_are_converted_over_training_and_test_together():

@@ -69,8 +69,8 @@ def test_curves_and_distributions(halves, predicted):
         ("variance", np.less_equal),
     ):
         point = curve[curve.factor == factor].iloc[30]
-        kept = predicted[keeps(predicted[factor].round(12), round(point.threshold, 12))]
-        assert (point.share, point.mae) == pytest.approx((len(kept) / len(predicted), kept.error.mean()))
+        kept = predicted[keeps(predicted[factor], point.threshold)]
+        assert (point.share, point.mae) == pytest.approx((len(kept) / predicted[factor].count(), kept.error.mean()))
     shares = recsure.study(halves[0], "paper", view="distribution", test=halves[1]).groupby("factor").share.sum()
     assert "variance (support ≥ 0.7)" in shares
     assert np.allclose(shares, 1)

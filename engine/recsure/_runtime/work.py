@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -54,6 +54,11 @@ _current: ContextVar[Job] = ContextVar("job")
 
 def current() -> Job:
     return _current.get(None) or Job()
+
+
+def locally() -> AbstractContextManager[None]:
+    """For work that would spend longer sending its inputs to a cluster than using them."""
+    return replace(current(), cluster=None).running()
 
 
 def note(message: str) -> None:

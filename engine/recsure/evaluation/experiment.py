@@ -86,16 +86,18 @@ class Experiment:
         """Add `expected_dislikes` to the finished results. Each fold has one judge, however many rows there are."""
         if not (results := self.unjudged(line_up)):
             return
-        by_fold = []
-        for place, number in enumerate(self.split.truths):
-            judge = self._judges.get(number) or Judge(self.split.fold(number))
-            if self.split.keeps_folds:
-                self._judges[number] = judge
-            outputs = [result.folds[place].output for result in results]
-            by_fold.append([replace(output, dislikes=judge.chances(output.items)) for output in outputs])
+        with work.locally():
+            by_fold = [self._judged(results, place, number) for place, number in enumerate(self.split.truths)]
         self._can_judge = all(fold[0].dislikes is not None for fold in by_fold)
         for result, judged in zip(results, zip(*by_fold, strict=True), strict=True) if self._can_judge else ():
             self._keep(result.candidate, judged)
+
+    def _judged(self, results: Sequence[Result], place: int, number: int) -> list[Output]:
+        judge = self._judges.get(number) or Judge(self.split.fold(number))
+        if self.split.keeps_folds:
+            self._judges[number] = judge
+        outputs = [result.folds[place].output for result in results]
+        return [replace(output, dislikes=judge.chances(output.items)) for output in outputs]
 
     def accuracy(self, candidate: Candidate) -> dict[str, float]:
         """One candidate's MAE, the baseline's MAE, RMSE and coverage."""

@@ -142,7 +142,8 @@ class Stages:
             ranker = _Bare(self.ranker)
             return ListedCalibration(plain, ratings, ranker, lambda: _Bare(fresh(self.ranker)), self.thresholds, seed)
 
-        self._calibration = self._calibration or ratings.shared.get(self._calibration_key(self.ranker), learn)
+        with work.locally():
+            self._calibration = self._calibration or ratings.shared.get(self._calibration_key(self.ranker), learn)
         return self._calibration
 
     def rank(self, profiles: Profiles, n: int) -> Array:
