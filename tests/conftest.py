@@ -10,6 +10,7 @@ from hypothesis import settings
 
 import recsure
 from naive import random_frame
+from recsure.evaluation import judge
 from recsure_tui.cli.main import run
 
 os.environ.setdefault("NUMBA_CACHE_DIR", platformdirs.user_cache_dir("recsure"))  # kernels outlive `own_folders`
@@ -49,6 +50,14 @@ def public():
     if not (folder / "ml-1m").is_dir():
         pytest.skip("RECSURE_DATA names no folder of public data sets")
     return folder
+
+
+@pytest.fixture
+def quick_judge(monkeypatch):
+    """A rougher judge of expected dislikes, for tests that need one but are not about its accuracy."""
+    monkeypatch.setattr(judge, "LARGE", 0)
+    monkeypatch.setattr(judge, "QUICK_JUDGE", "bmf:sweeps=3")
+    monkeypatch.setattr(judge, "EXAMPLES", 2000)
 
 
 @pytest.fixture

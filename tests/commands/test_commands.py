@@ -11,6 +11,8 @@ import recsure
 from naive import random_frame
 from recsure.reporting import files, formats
 
+pytestmark = pytest.mark.usefixtures("quick_judge")
+
 RECSURE = [sys.executable, "-m", "recsure_tui"]
 ODD = "user,item,rating\n" + "".join(
     f"{u},{i},{r}\n"

@@ -16,6 +16,8 @@ from recsure.evaluation import experiment, gate, judge, row_cache
 from recsure.evaluation.significance import average
 from recsure.models.popularity import Popular
 
+pytestmark = pytest.mark.usefixtures("quick_judge")
+
 
 @pytest.fixture(scope="module")
 def few(films):
@@ -23,13 +25,6 @@ def few(films):
     frame = films.to_frame().query("user.astype('int') <= 250")[["user", "item", "rating"]]
     train, test = frame.drop(frame.index[::5]), frame[::5]
     return train, test, recsure.Pipeline(ranker="ub").fit(recsure.load(train)).recommend_all()[["user", "item", "rank"]]
-
-
-@pytest.fixture(autouse=True)
-def quick_judge(monkeypatch):
-    monkeypatch.setattr(judge, "LARGE", 0)
-    monkeypatch.setattr(judge, "QUICK_JUDGE", "bmf:sweeps=3")
-    monkeypatch.setattr(judge, "EXAMPLES", 2000)
 
 
 def compared(few, runs, **options):

@@ -14,6 +14,8 @@ from recsure.evaluation.protocol import Protocol
 from recsure.evaluation.results import winners
 from recsure.models.knn.search import Search
 
+pytestmark = pytest.mark.usefixtures("quick_judge")
+
 
 def results(comparison):
     return comparison.experiment.standing(comparison.line_up)
