@@ -100,7 +100,12 @@ def test_famous_items_stand_in_for_all_that_no_neighbour_rated(k):
 @pytest.mark.parametrize("kind", ["stars", "half stars", "continuous"])
 @pytest.mark.parametrize(
     "options",
-    [{}, FIRST_VERSION, {"min_reliability": 0.5}, *({"similarity": name} for name in ("constrained", "jmsd", "cosine"))],
+    [
+        {},
+        FIRST_VERSION,
+        {"min_reliability": 0.5},
+        *({"similarity": name} for name in ("constrained", "jmsd", "cosine")),
+    ],
     ids=str,
 )
 def test_numpy_gives_the_same_bits_as_the_kernels(options, kind, monkeypatch):
@@ -194,6 +199,7 @@ def test_the_longest_profiles_that_disagree_most_do_not_overflow(items, monkeypa
 def test_sums_of_many_rows_have_the_same_bits_as_those_of_few(films, monkeypatch):
     per_item = np.random.default_rng(0).normal(size=len(films.items))
     monkeypatch.setattr(sparse, "SUMMED_AT_ONCE", 1000)
+    monkeypatch.setattr(sparse, "WORTH_A_THREAD", 9000)
     found = films.by_user.sums_of(per_item)
     monkeypatch.setattr(sparse, "FEW", np.inf)
     assert found.tolist() == films.by_user.sums_of(per_item).tolist()

@@ -155,9 +155,7 @@ def add_products(typing: Any, rows: Any, row: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def sum_lanes(
-    typing: Any, rows: Any, xs: Any, table: Any, from_first: Any, origin: Any, sums: Any, column: Any
-) -> Any:
+def sum_lanes(typing: Any, rows: Any, xs: Any, table: Any, from_first: Any, origin: Any, sums: Any, column: Any) -> Any:
     """Σ(1, x, y, x², y², xy) over these rows of a table of float64, into SUM_LANES columns of `sums`.
 
     Each row has one x, and a y per lane, which is left out if it is NaN. They count from the lane's first pair, or else
@@ -165,7 +163,9 @@ def sum_lanes(
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        rows, xs, table, sums = (context.make_array(signature.args[n])(context, builder, arguments[n]) for n in (0, 1, 2, 5))
+        rows, xs, table, sums = (
+            context.make_array(signature.args[n])(context, builder, arguments[n]) for n in (0, 1, 2, 5)
+        )
         vector, whole = ir.VectorType(ir.DoubleType(), SUM_LANES), ir.IntType(64)
         totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(6)]
         origins = [cgutils.alloca_once_value(builder, _splat(builder, arguments[4], SUM_LANES)) for _ in range(2)]
@@ -178,14 +178,19 @@ def sum_lanes(
             for value, start in zip(given, origins, strict=True):
                 builder.store(builder.select(is_first, value, builder.load(start)), start)
             is_there = builder.fcmp_ordered("ord", given[1], given[1])
-            terms = vector([1.0] * SUM_LANES), *(builder.fsub(v, builder.load(o)) for v, o in zip(given, origins, strict=True))
+            terms = (
+                vector([1.0] * SUM_LANES),
+                *(builder.fsub(v, builder.load(o)) for v, o in zip(given, origins, strict=True)),
+            )
             one, x, y = (builder.select(is_there, term, vector(None)) for term in terms)
             terms = one, x, y, builder.fmul(x, x), builder.fmul(y, y), builder.fmul(x, y)
             for total, term in zip(totals, terms, strict=True):
                 builder.store(builder.fadd(builder.load(total), term), total)
         for line, total in enumerate(totals):
             cell = builder.add(builder.mul(whole(line), builder.extract_value(sums.shape, 1)), arguments[6])
-            builder.store(builder.load(total), builder.bitcast(builder.gep(sums.data, [cell]), vector.as_pointer()), align=8)
+            builder.store(
+                builder.load(total), builder.bitcast(builder.gep(sums.data, [cell]), vector.as_pointer()), align=8
+            )
 
     return types.void(rows, xs, table, types.boolean, types.float64, sums, types.int64), generate
 

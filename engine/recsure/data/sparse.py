@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 lazy from scipy.sparse import csr_array, get_index_dtype
 
 from recsure._runtime.arrays import Array, offsets, ratio, spans
+from recsure._runtime.work import map_here
 
-FEW, SUMMED_AT_ONCE = 2**15, 2**17  # entries
+FEW, SUMMED_AT_ONCE, WORTH_A_THREAD = 2**15, 2**18, 2**21  # entries
 
 
 class Arrays(NamedTuple):
@@ -107,10 +107,14 @@ class Sparse:
         cuts = np.unique([*np.searchsorted(self.starts, range(0, len(self.index), SUMMED_AT_ONCE)), len(self)])
         totals, ones = np.zeros(len(self)), np.ones(np.diff(self.starts[cuts]).max(initial=0))
         per_column = np.asarray(per_column, np.float64)
-        for first, end in pairwise(cuts):
-            starts = self.starts[first : end + 1]
-            index = self.index[starts[0] : starts[-1]]
-            totals[first:end] = matrix(starts - starts[0], index, ones[: len(index)], len(per_column)) @ per_column
+
+        def add_up(parts: Array) -> None:
+            for first, end in zip(cuts[parts], cuts[parts + 1], strict=True):
+                starts = self.starts[first : end + 1]
+                index = self.index[starts[0] : starts[-1]]
+                totals[first:end] = matrix(starts - starts[0], index, ones[: len(index)], len(per_column)) @ per_column
+
+        map_here(add_up, np.array_split(np.arange(len(cuts) - 1), len(self.index) // WORTH_A_THREAD + 1))
         return totals
 
     def span(self, row: int) -> slice:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsure._runtime.arrays import Array, offsets
+from recsure._runtime.work import map_here
 from recsure.data.options import ReadOptions
 from recsure.io.table import as_strings
 
@@ -64,10 +65,13 @@ def matches(text: pa.Array, pattern: str) -> Array:
 
 def plain_numbers(column: pa.ChunkedArray) -> Array | None:
     """The values of a column that holds nothing but finite numbers, or else None. This is the quick way."""
+    values, starts = np.empty(len(column)), offsets(np.array([len(part) for part in column.chunks]))
+
+    def fill(part: int) -> None:
+        values[starts[part] : starts[part + 1]] = as_array(column.chunk(part).cast(pa.float64(), safe=False))
+
     try:
-        values = np.empty(len(column))
-        for start, part in zip(offsets(np.array([len(part) for part in column.chunks])), column.chunks, strict=False):
-            values[start : start + len(part)] = as_array(part.cast(pa.float64(), safe=False))
+        map_here(fill, range(column.num_chunks))
     except pa.ArrowInvalid:
         return None
     return values if np.isfinite(values).all() else None

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from recsure._runtime import work
 from recsure.data.options import SEPARATOR_NAMES
 from recsure.errors import InputError
 from recsure.io import limits
@@ -42,8 +43,9 @@ def read_delimited(name: str, data: bytes, separator: str | None, needed: int, f
     limits.check_shape(name, width)
     quoted = uses_quotes(data, separator)
     data, separator = _with_plain_separator(data, separator, quoted)
-    table = _parse(name, data, separator, width, quoted)
-    if table is None or (quoted and len(table) < max(data.count(b"\n"), data.count(b"\r")) + (data[-1] not in b"\r\n")):
+    table = _parse(name, data, separator, width, quoted, use_threads=work.current().threads > 1)
+    table = _parse(name, data, separator, width, quoted) if table is None else table
+    if table is None or (quoted and len(table) < _count_lines(data)):
         data, strays = escape_stray_quotes(data, separator, [row for row in rows if len(row) == width])
         if strays:
             table, facts["stray_quotes"] = _parse(name, data, separator, width, quoted), strays
@@ -52,10 +54,15 @@ def read_delimited(name: str, data: bytes, separator: str | None, needed: int, f
             raise InputError(f"{name} has a row longer than the limit of {limit} MiB, or an unclosed quote")
         _refuse_open_quote(replace(table, first=first_line), data)
     table = replace(table, facts=facts, first=first_line)
-    if re.search(rb"'[=+\-@]", data):  # the apostrophe that keeps =1+1 from being a formula
+    if b"'" in data and re.search(rb"'[=+\-@]", data):  # the apostrophe that keeps =1+1 from being a formula
         unescaped = [pc.replace_substring_regex(column, r"^'('*[=+\-@])", r"\1") for column in table.columns]
         table = replace(table, columns=unescaped)
-    return _without_comments(table) if b"#" in data or b"%" in data or b"//" in data else table
+    return _without_comments(table) if b"#" in data or b"%" in data or (b"/" in data and b"//" in data) else table
+
+
+def _count_lines(data: bytes) -> int:
+    parts = np.array_split(np.frombuffer(data, np.uint8), len(data) // HEAD_BYTES + 1)  # `bytes.count` is far slower
+    return max(sum(int(np.count_nonzero(part == end)) for part in parts) for end in b"\r\n") + (data[-1] not in b"\r\n")
 
 
 def _first_lines(data: bytes) -> list[str]:
@@ -74,13 +81,13 @@ def _with_plain_separator(data: bytes, separator: str, quoted: bool) -> tuple[by
             data = re.sub(rb'("[^"\n]*")|(?<![^\r\n]) +| +(?![^\r\n])|( ) +', rb"\1\2", data)
     elif len(separator.encode()) > 1:
         return data.replace(separator.encode(), UNIT_SEPARATOR.encode()), UNIT_SEPARATOR
-    elif quoted and f'{separator} "'.encode() in data:
+    elif quoted and data.find(f'{separator} "'.encode(), 0, data.rfind(b'"') + 1) >= 0:
         data = re.sub(rb'("[^"]*")|(%b) +(?=")' % re.escape(separator.encode()), rb"\1\2", data)
     return data, separator
 
 
-def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool) -> Table | None:
-    """A row for every line, or None if a row is too long for the parser."""
+def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool, use_threads: bool = False) -> Table | None:
+    """A row for every line, or None if a row is too long for the parser. Threads cannot place ragged rows either."""
     ragged: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
@@ -88,13 +95,15 @@ def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool) -> 
         return "skip"
 
     names = list(map(str, range(width)))
+    may_span_blocks = quoted and (not use_threads or data.find(b'"', HEAD_BYTES) >= 0)
     try:
         columns = pyarrow.csv.read_csv(
             pa.BufferReader(data or b"\n"),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=limits.LINE_BYTES + 2),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=use_threads, block_size=limits.LINE_BYTES + 2),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, quote_char='"' if quoted else False,
-                newlines_in_values=quoted, ignore_empty_lines=False, invalid_row_handler=set_aside,
+                newlines_in_values=may_span_blocks, ignore_empty_lines=False,
+                invalid_row_handler=None if use_threads else set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         ).columns  # fmt: skip

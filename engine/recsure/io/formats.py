@@ -4,17 +4,17 @@ import re
 from dataclasses import replace
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import charset_normalizer
 
 from recsure._runtime.machine import require_memory
 from recsure.data.options import ReadOptions
 from recsure.errors import InputError
 from recsure.io.adjacency import read_adjacency
 from recsure.io.archives import ZIP_MARK
-from recsure.io.delimited import read_delimited
+from recsure.io.delimited import HEAD_BYTES, read_delimited
 from recsure.io.json_tables import read_json
 from recsure.io.sheets import read_sqlite, read_workbook
 from recsure.io.source import Source
@@ -38,11 +38,14 @@ def read_table(source: Source, options: ReadOptions, is_companion: bool = False)
         return read_workbook(source, data)
     if data.startswith(b"SQLite format 3\0"):
         return read_sqlite(source, data)
-    text, encoding = _decode(name, data, options.encoding, is_companion)
-    del data
+    if not options.encoding and data.isascii() and b"\0" not in data and data[:HEAD_BYTES].strip():
+        text, encoding = data[: 2 * HEAD_BYTES].decode(), "utf-8"  # nothing to convert, and its start tells the format
+    else:
+        text, encoding = _decode(name, data, options.encoding, is_companion)
+        del data
+        data = text.encode()
     if not re.search(r"\S", text):
         raise InputError(f"{name} is empty. It needs a line for each rating: user, item, rating")
-    data = text.encode()
     if text.startswith("%%MatrixMarket"):
         return read_matrix_market(name, data)
     if re.match(JSON_START, text):

@@ -82,7 +82,7 @@ def _read_file(path: Path) -> bytes:
     with _reading(str(path)), path.open("rb") as stream:
         if path.stat().st_size > limits.UNPACKED_BYTES:
             raise InputError(f"{path} is larger than the limit of {limits.UNPACKED_BYTES >> 30} GiB")
-        return read_bounded(str(path), stream, limits.UNPACKED_BYTES)
+        return stream.read() if path.is_file() else read_bounded(str(path), stream, limits.UNPACKED_BYTES)
 
 
 def _single_file(name: str, read: Callable[[], bytes], limit: int | None = None) -> list[bytes]:

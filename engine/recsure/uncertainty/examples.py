@@ -46,7 +46,8 @@ def examples(
     found: list[tuple[Array, Array]] = []
     for turn in turns(ratings, seed, enough):
         (inner := unfitted()).fit(turn.train)
-        found += work.map_blocks(_block, (turn, Features(turn.train, inner, thresholds)), turn.train.blocks(turn.users))
+        blocks = turn.train.blocks(turn.users[turn.held_out.counts[turn.users] > 0])
+        found += work.map_blocks(_block, (turn, Features(turn.train, inner, thresholds)), blocks)
     features, real = map(np.concatenate, zip(*found, strict=True))
     return features, real
 

@@ -48,7 +48,11 @@ def ranking_of(raters: Sparse, sizes: Array, formula: Formula) -> Ranking:
     if _needs_two(formula):
         return Ranking(raters, None)
 
-    users, ratings, can_stop = np.empty_like(raters.index), np.empty_like(raters.value), np.empty(len(raters.index), bool)
+    users, ratings, can_stop = (
+        np.empty_like(raters.index),
+        np.empty_like(raters.value),
+        np.empty(len(raters.index), bool),
+    )
 
     def rank(items: Array) -> None:
         some, entries = raters.take(items), slice(raters.starts[items[0]], raters.starts[items[-1] + 1])
@@ -60,7 +64,11 @@ def ranking_of(raters: Sparse, sizes: Array, formula: Formula) -> Ranking:
         is_last[some.starts[1:][some.counts > 0] - 1] = True
         run = np.cumsum(is_last) - is_last
         is_exact = np.bincount(run, (drop != 0) & ~is_last) == 0
-        users[entries], ratings[entries], can_stop[entries] = some.index[order], some.value[order], is_last | is_exact[run]
+        users[entries], ratings[entries], can_stop[entries] = (
+            some.index[order],
+            some.value[order],
+            is_last | is_exact[run],
+        )
 
     map_here(rank, cut_blocks(np.arange(len(raters)), raters.counts, SORTED_AT_ONCE))
     return Ranking(replace(raters, index=users, value=ratings), can_stop)

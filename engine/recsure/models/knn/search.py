@@ -1,8 +1,10 @@
 """Each profile's k nearest neighbours."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from operator import call
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from recsure._runtime.arrays import Array, offsets, tally
 from recsure._runtime.jit import is_stored, kernel
 from recsure._runtime.machine import require_memory
 from recsure._runtime.top import GRAIN, Room, room_for, select
-from recsure._runtime.work import map_blocks
+from recsure._runtime.work import map_blocks, map_here
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.ratings import Ratings
 from recsure.data.scale import Scale
@@ -95,10 +97,10 @@ class Search:
         scale = ratings.scale if ratings.scale.range else Scale(0, 1)  # a click is the top of two levels
         self._rows = ratings.by_item if similarity.of_items else ratings.by_user
         self._raters = ratings.by_user if similarity.of_items else ratings.by_item
-        self._packed = pack(self._raters, scale)
         self._baseline = ratings.baseline if similarity.on_residuals else None
-        if self._baseline:
-            self._raters = ratings.residuals_by_item
+        tasks: list[Callable[[], Any]] = [partial(pack, self._raters, scale), lambda: ratings.residuals_by_item]
+        self._packed: Packed | None
+        self._packed, self._raters = map_here(call, tasks) if self._baseline else (tasks[0](), self._raters)
         self._item_levels = None
         if self._baseline and self._packed:
             self._item_levels = (self._baseline.of_item - scale.low) / self._packed.unit
@@ -162,7 +164,9 @@ class Search:
             own = rated.span(row)
             if self._packed and by_level[row]:
                 users, sums = self._everyone, of_everyone
-                plain.level_sums(given.index[own], given.value[own], self._packed, self._item_levels, formula, ones, sums)
+                plain.level_sums(
+                    given.index[own], given.value[own], self._packed, self._item_levels, formula, ones, sums
+                )
             else:
                 users, sums = plain.any_sums(rated.index[own], rated.value[own], self._raters, formula)
             found.append(plain.nearest(users, sums, own_users[row], own_size, self._sizes.take(users), formula, k))
@@ -190,7 +194,9 @@ class Search:
         found = self._find_among(raters, some._replace(rated=rated, co_ratings=rated.sums(raters.counts)), k)
         if not len(rest):
             return found
-        return Neighbours.stacked([found, self._find_among(self._raters, plan.take(rest), k)]).take(np.argsort([*few, *rest]))
+        return Neighbours.stacked([found, self._find_among(self._raters, plan.take(rest), k)]).take(
+            np.argsort([*few, *rest])
+        )
 
     def _find_in(self, full: Array, plan: Plan, k: int) -> Neighbours:
         sizes = self._sizes_of(plan.rated), self._sizes

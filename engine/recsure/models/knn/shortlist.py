@@ -107,7 +107,9 @@ def _every_candidate(predictor: KnnPredictor, profile: Profiles, order: int) -> 
     theirs = predictor.centre.residuals(ratings.by_user.take(rising.index))
     sums = plain.moments(theirs.index, theirs.width, theirs.spread(rising.value), theirs.value)
     sums[profile.rated.index, 0] = -1
-    is_open = ratings.candidates & _has_order(order, len(profile.rated.index)) & _is_heard(sums[:, 0], predictor.damping)
+    is_open = (
+        ratings.candidates & _has_order(order, len(profile.rated.index)) & _is_heard(sums[:, 0], predictor.damping)
+    )
     items = np.flatnonzero(is_open).astype(np.uint32)
     return predictor.evidence_of(profile, nearest, np.array([0, len(items)]), items, sums[items])
 

@@ -52,7 +52,9 @@ def _compare(
             items, values = rated.index[a:b], rated.value[a:b]
             out, overlap = scores[row, first : first + TILE], common[row, first : first + TILE]
             for user in range(0, len(out), SUM_LANES):
-                sum_lanes(items, values, table[(first + user) // SUM_LANES], is_centred(formula), formula.origin, sums, user)
+                sum_lanes(
+                    items, values, table[(first + user) // SUM_LANES], is_centred(formula), formula.origin, sums, user
+                )
             to_units(len(out), formula, sums)
             similarities(formula, sums, own_sizes[row], sizes[first:], out)
             for user in range(len(out)):
