@@ -1,14 +1,22 @@
 """Time every feature on data of awkward shapes, through Python, the commands and the screen. Prints a table.
 
 Usage: python benchmarks/shapes.py SCRATCH_FOLDER [SHAPE ...]
+       python benchmarks/shapes.py SCRATCH_FOLDER --beside OTHER_CHECKOUT [SHAPE ...]
+
+The second form times only the hardest commands, in this version and in another.
 """
 
+import argparse
 import io
+import os
+import shutil
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +25,7 @@ import screens
 from timing import peak_megabytes
 
 import recsure
+from recsure.evaluation import Experiment
 from recsure.models import registered
 from recsure.models.knn.settings import SIMILARITIES
 from recsure.reporting import formats
@@ -31,6 +40,25 @@ SHAPES = {  # users, items, ratings per user, how steep the long tail is
     "hit": (150_000, 20_000, 8, 0.5),
     "32m": (200_000, 85_000, 160, 0.95),
 }
+
+FIRST_KNN = "--similarity pearson --centre mean --sort balanced"  # the default of version 0.1
+HARDEST = [
+    ("dense", "recommend --all"),
+    ("dense", f"recommend --all {FIRST_KNN}"),
+    ("hit", "recommend --all"),
+    ("hit", f"recommend --all {FIRST_KNN}"),
+    ("sparse", f"reliability --measure calibrated --sample-users {SAMPLE}"),
+    *((shape, f"compare -r ib --sample-users {SAMPLE}") for shape in ("catalogue", "heavy", "32m")),
+    ("32m", "recommend --user 1"),
+]
+# `compare` ends by estimating dislikes, at a cost that no recommender affects. It is timed in a row of its own.
+UNJUDGED = """
+import sys, recsure.evaluation
+if sys.argv[1] == "compare" and hasattr(recsure.evaluation, "Experiment"):
+    recsure.evaluation.Experiment.judge = lambda *_: None
+from recsure_tui.cli.main import main
+main()
+"""
 
 
 def generate(shape: str, path: Path) -> None:
@@ -81,9 +109,11 @@ def through_python(data: str) -> Iterator[tuple[str, str]]:
         fit = timed(partial(model.fit, ratings))
         model.recommend(user)
         yield f"Python: {similarity}, fit; first user", f"{fit}; {timed(partial(model.recommend, user))}"
-    for name in registered():
-        spec = name + ":iterations=2" * (name in ("hkv", "bpr"))  # their time is in proportion to the iterations
-        yield f"Python: compare `{spec}`", timed(partial(recsure.compare, ratings, spec, sample_users=SAMPLE))
+    few_rounds = {"hkv": ":iterations=2", "bpr": ":iterations=2", "bmf": ":sweeps=10"}  # time is in proportion
+    with mock.patch.object(Experiment, "judge"):
+        for spec in (name + few_rounds.get(name, "") for name in registered()):
+            yield f"Python: compare `{spec}`", timed(partial(recsure.compare, ratings, spec, sample_users=SAMPLE))
+    yield "Python: compare `pop`, with dislikes", timed(partial(recsure.compare, ratings, "pop", sample_users=SAMPLE))
     rows = next(model.recommend_blocks()).sample(100_000, replace=True)
     for format in formats.TEXT_FORMATS:
         yield f"Export 100,000 rows as {format}", timed(partial(formats.write, [rows], format, io.StringIO()))
@@ -121,20 +151,63 @@ def through_screens(data: str) -> Iterator[tuple[str, str]]:
         yield "Screen: peak memory, all four screens", f"{peak_megabytes(app.process.pid) / 1024:.2f} GiB"
 
 
-if __name__ == "__main__":
-    scratch, shapes = Path(sys.argv[1]), sys.argv[2:] or ["paper", *SHAPES]
-    scratch.mkdir(parents=True, exist_ok=True)
+def source_of(shape: str, scratch: Path) -> str:
+    if shape not in SHAPES:
+        return f"sample:{shape}"
+    if not (file := scratch / f"{shape}.csv").exists():
+        generate(shape, file)
+    return str(file)
+
+
+def cost_in(checkout: Path, line: str, data: str, scratch: Path) -> str:
+    """Of one command in a checkout's version. It runs on the first rows beforehand, to compile its kernels."""
+    command, *options = line.split()
+    places = {"PYTHONPATH": f"{checkout}/engine{os.pathsep}{checkout}/tui"}
+    places |= {"XDG_CACHE_HOME": str(scratch / "cache"), "NUMBA_CACHE_DIR": str(scratch / "kernels")}
+    with open(data) as rows:
+        (start := scratch / "start.csv").write_text("".join(rows.readlines(2**21)))
+    for file in (start, data):
+        shutil.rmtree(scratch / "cache", ignore_errors=True)  # of finished rows
+        arguments = [sys.executable, "-c", UNJUDGED, command, file, *options, "-o", scratch / "out.csv"]
+        began = time.perf_counter()
+        process = subprocess.Popen(arguments, env=os.environ | places, stderr=subprocess.DEVNULL)
+        _, status, used = os.wait4(process.pid, 0)
+    seconds, cpu = time.perf_counter() - began, used.ru_utime + used.ru_stime
+    return "failed" if status else f"{seconds:.3g} s ({cpu:.3g} s of CPU, {used.ru_maxrss / 2**20:.2f} GiB)"
+
+
+def print_beside(other: Path, shapes: list[str], scratch: Path) -> None:
+    print("| Shape | Command | This version | The other |\n|---|---|--:|--:|")
+    for shape, line in HARDEST:
+        if shape in shapes:
+            costs = (
+                cost_in(each, line, source_of(shape, scratch), scratch) for each in (Path(__file__).parents[1], other)
+            )
+            print(f"| {shape} | `{line}` | {' | '.join(costs)} |", flush=True)
+
+
+def print_everything(shapes: list[str], scratch: Path) -> None:
     table: dict[str, dict[str, str]] = {}
-    with recsure.Job(on_note=lambda note: None).running():
-        for name in shapes:
-            file, huge = scratch / f"{name}.csv", name == "32m"
-            if name in SHAPES and not file.exists():
-                generate(name, file)
-            source = str(file) if name in SHAPES else f"sample:{name}"
-            for part in (through_screens(source), through_commands(source, scratch, huge), through_python(source)):
-                for job, figure in part:
-                    table.setdefault(job, {})[name] = figure
-                    print(name, job, figure, file=sys.stderr)
+    for name in shapes:
+        data = source_of(name, scratch)
+        for part in (through_screens(data), through_commands(data, scratch, name == "32m"), through_python(data)):
+            for job, figure in part:
+                table.setdefault(job, {})[name] = figure
+                print(name, job, figure, file=sys.stderr)
     print("| | " + " | ".join(shapes) + " |\n|---|" + "--:|" * len(shapes))
     for job, figures in table.items():
         print(f"| {job} | " + " | ".join(figures.get(name, "") for name in shapes) + " |")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("scratch", type=Path)
+    parser.add_argument("shapes", nargs="*", default=["paper", *SHAPES])
+    parser.add_argument("--beside", type=Path)
+    given = parser.parse_intermixed_args()
+    given.scratch.mkdir(parents=True, exist_ok=True)
+    with recsure.Job(on_note=lambda note: None).running():
+        if given.beside:
+            print_beside(given.beside, given.shapes, given.scratch)
+        else:
+            print_everything(given.shapes, given.scratch)

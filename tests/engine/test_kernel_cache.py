@@ -7,11 +7,10 @@ import sys
 import time
 from pathlib import Path
 
-import numba
 import numpy as np
 import pytest
 
-from recsure._runtime import kernel_cache
+from recsure._runtime import jit, kernel_cache
 from recsure._runtime.fingerprint import fingerprint
 
 PARTS = """
@@ -52,7 +51,7 @@ def run(low=10):
 
 @pytest.fixture
 def root(tmp_path, monkeypatch):
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
 
@@ -129,8 +128,8 @@ def test_a_full_disk_leaves_nothing(run, root, monkeypatch):
 @pytest.mark.parametrize("home", ["parts.py/cache", "~/.cache"], ids=["unwritable", "unknown"])
 def test_without_a_home_nothing_is_written_anywhere(run, home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
-    monkeypatch.setattr(kernel_cache.platformdirs, "user_cache_dir", lambda name: home)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "")
+    monkeypatch.setattr(jit.platformdirs, "user_cache_dir", lambda name: home)
     assert run() == run() == (20, "compiled")
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["kernels.py", "parts.py"]
 

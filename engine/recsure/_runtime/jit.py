@@ -7,12 +7,17 @@ Python can call a step too. One that loops with `each` and branches with `either
 the same bits, so that a small job needs no kernel.
 """
 
+import os
 from collections.abc import Callable
+from functools import update_wrapper
+from pathlib import Path
 from threading import Lock
 from typing import Any, cast
 
 import numpy as np
+import platformdirs
 
+from recsure.version import __version__
 lazy from recsure._runtime import compiler
 
 
@@ -40,7 +45,7 @@ class Deferred:
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls."""
-    return cast(Function, Deferred(lambda: compiler.kernel(function)))
+    return cast(Function, update_wrapper(Deferred(lambda: compiler.kernel(function)), function))
 
 
 def step[Function: Callable[..., Any]](function: Function) -> Function:
@@ -59,8 +64,12 @@ def is_loaded(function: Any) -> bool:
 
 
 def is_stored(function: Any) -> bool:
-    """Whether an earlier run has compiled this kernel, for any types. Asking imports Numba."""
-    return bool(function.made._cache.has_entries())
+    """Whether an earlier run has compiled this kernel, for any types: a guess that needs no Numba."""
+    return any(cache_root().glob(f"recsure-{__version__}-*/{function.__name__.strip('_')}-*.kernel"))
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("recsure"))
 
 
 # In a kernel, `range(count)` and `a if condition else b`. In Python, one slice for all places and `np.where`.

@@ -17,11 +17,11 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-import platformdirs
 from numba.core import caching, compiler, serialize, sigutils
 
 from recsure._runtime.drafts import draft_in
 from recsure._runtime.fingerprint import fingerprint
+from recsure._runtime.jit import cache_root
 from recsure.version import __version__
 
 KEPT_UNUSED = 14 * 24 * 3600  # seconds for which another version's folder outlives its last use
@@ -63,11 +63,6 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
                 draft.replace(path)
             _mark_used(path.parent)
 
-    def has_entries(self) -> bool:
-        with suppress(OSError):
-            return any(folder().glob(f"{self._name}-*.kernel"))
-        return False
-
     def _path(self, signature: Any, codegen: Any) -> Path:
         arguments, _ = sigutils.normalize_signature(signature)
         settings = [repr(getattr(numba.config, name)) for name in _NUMBA_SETTINGS]
@@ -77,7 +72,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
 def folder() -> Path:
     """Where the kernels of this version of recsure, Python and the libraries are kept."""
-    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("recsure"))
+    root = cache_root()
     if root.parts[0] == "~":
         raise FileNotFoundError("This user has no home folder")
     versions = repr((sys.version, numba.__version__, llvmlite.__version__, np.__version__))

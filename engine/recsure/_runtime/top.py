@@ -134,6 +134,6 @@ def top_rows(starts: Array, ids: Array, n: int, first: Array, *tie_breakers: Arr
         best = best_of(keys, ids, -np.inf, n)
         lists[0, : len(best)] = best
         return lists
-    ids = np.require(ids, requirements="W")  # to Numba, read-only is another type, to be compiled again
+    starts, ids = starts.copy(), np.require(ids, requirements="W")  # to Numba, read-only is another type to compile
     _select_rows(starts, keys, ids, room_for(np.diff(starts).max(initial=0)), lists)
     return lists

@@ -36,7 +36,7 @@ def suits(rated: Sparse, co_ratings: Array, raters: Sparse, formula: Formula) ->
     if not (ranks_alike or _needs_two(formula)):
         return np.zeros(len(rated), bool)
     beside_hub = co_ratings - rated.reduce(np.maximum, raters.counts.take(rated.index))
-    return (2 * beside_hub < raters.width) & (rated.counts <= MOST_ITEMS)
+    return (8 * beside_hub < raters.width) & (rated.counts <= MOST_ITEMS)
 
 
 def _needs_two(formula: Formula) -> bool:

@@ -38,9 +38,9 @@ def is_centred(formula: Formula) -> bool:
 
 
 @step
-def reads(formula: Formula, row: int) -> bool:
-    """Whether the formula needs this row of the sums."""
-    return row == 0 or (formula.kind != JACCARD and (formula.kind != COSINE or row < 3 or row == 5))
+def reads(kind: int, row: int) -> bool:
+    """Whether this kind of formula needs this row of the sums."""
+    return row == 0 or (kind != JACCARD and (kind != COSINE or row < 3 or row == 5))
 
 
 @step
@@ -75,7 +75,7 @@ def similarities(formula: Formula, sums: Array, own_size: float, sizes: Array, o
         for j in each(len(out)):
             msd = 1.0 if kind == JACCARD else 1 - (xx[j] - 2 * xy[j] + yy[j]) / (n[j] * area)
             out[j] = msd if kind == MSD else msd * n[j] / (own_size + sizes[j] - n[j])
-    for j in each(len(out)):
+    for j in each(len(out) if formula.shrink else 0):
         out[j] = out[j] * (n[j] / (n[j] + formula.shrink))
     for j in each(len(out) if kind == BLEND else 0):
         out[j] = n[j] / (own_size * sizes[j]) * (AGREEMENT_FLOOR + out[j])

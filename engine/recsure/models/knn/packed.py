@@ -49,8 +49,8 @@ def six_terms(x: Array, y: Array) -> tuple[Array, ...]:
     return np.ones_like(x), x, y, x * x, y * y, x * y
 
 
-def pack(by_item: Sparse, scale: Scale) -> Packed | None:
-    """None unless every rating lies on one of a few even steps of the scale."""
+def pack(by_item: Sparse, scale: Scale, kind: int) -> Packed | None:
+    """None unless every rating lies on one of a few even steps of the scale. Sums that go unread get no bits."""
     shares = (np.unique(by_item.value) - scale.low) / scale.range
     fitting = (s for s in range(1, MOST_STEPS + 1) if np.abs(shares * s - np.rint(shares * s)).max() < ON_LEVEL)
     if (steps := next(fitting, None)) is None:
@@ -58,13 +58,13 @@ def pack(by_item: Sparse, scale: Scale) -> Packed | None:
     unit = scale.range / steps
 
     def widths(batch: int) -> list[int]:
-        return [(batch * steps**power).bit_length() for power in (0, 1, 1, 2, 2, 2)]
+        return [(batch * steps**power).bit_length() * reads(kind, s) for s, power in enumerate((0, 1, 1, 2, 2, 2))]
 
-    batch = bisect(range(1, 1024), 64, key=lambda size: sum(widths(size)))
+    batch = bisect(range(1, 2**20), 64, key=lambda size: sum(widths(size)))
     bits = np.array(widths(batch), np.uint64)
     shifts = np.cumsum(bits) - bits
     x, y = np.indices((steps + 1, steps + 1), np.uint64)
-    addends: Any = sum(term << shift for term, shift in zip(six_terms(x, y), shifts, strict=True))
+    addends: Any = sum(term << shifts[s] for s, term in enumerate(six_terms(x, y)) if bits[s])
     return Packed(*_groups(by_item, scale.low, unit, steps + 1), addends, shifts, 2**bits - 1, batch, scale.low, unit)
 
 
@@ -96,7 +96,7 @@ def packed_sums(items: Array, values: Array, packed: Packed, formula: Formula, w
                     words[users[entry]] += addend
         for s in range(6):
             row, shift, mask = sums[s], packed.shifts[s], packed.masks[s]
-            for user in range(len(words) if reads(formula, s) else 0):
+            for user in range(len(words) if reads(formula.kind, s) else 0):
                 row[user] = np.int32(words[user] >> shift & mask) + (row[user] if first else 0.0)
         for user in range(len(words)):
             words[user] = 0

@@ -98,7 +98,7 @@ class Search:
         self._rows = ratings.by_item if similarity.of_items else ratings.by_user
         self._raters = ratings.by_user if similarity.of_items else ratings.by_item
         self._baseline = ratings.baseline if similarity.on_residuals else None
-        tasks: list[Callable[[], Any]] = [partial(pack, self._raters, scale), lambda: ratings.residuals_by_item]
+        tasks: list[Callable[[], Any]] = [partial(pack, self._raters, scale, kind), lambda: ratings.residuals_by_item]
         self._packed: Packed | None
         self._packed, self._raters = map_here(call, tasks) if self._baseline else (tasks[0](), self._raters)
         self._item_levels = None
