@@ -164,7 +164,7 @@ def cost_in(checkout: Path, line: str, data: str, scratch: Path) -> str:
     command, *options = line.split()
     places = {"PYTHONPATH": f"{checkout}/engine{os.pathsep}{checkout}/tui"}
     places |= {"XDG_CACHE_HOME": str(scratch / "cache"), "NUMBA_CACHE_DIR": str(scratch / "kernels")}
-    with open(data) as rows:
+    with Path(data).open() as rows:
         (start := scratch / "start.csv").write_text("".join(rows.readlines(2**21)))
     for file in (start, data):
         shutil.rmtree(scratch / "cache", ignore_errors=True)  # of finished rows

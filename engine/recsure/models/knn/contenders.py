@@ -17,7 +17,7 @@ from recsure.data.profiles import cut_blocks
 from recsure.data.sparse import Arrays, Sparse
 from recsure.models.knn.formulas import BLEND, COSINE, JACCARD, PEARSON, Formula
 
-# Up to MOST_ITEMS in a profile and MOST_SHRINK, merits that differ by the share APART give similarities that are no tie.
+# Within the first two limits, merits that differ by the share APART give similarities that are no tie.
 MOST_ITEMS, MOST_SHRINK, APART = 1000, 100, 1e-3
 HUB = 2  # an item with this many times the raters of all the profile's others is looked up, and not walked
 SORTED_AT_ONCE = 100_000

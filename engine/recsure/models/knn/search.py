@@ -57,7 +57,7 @@ class Neighbours:
 
 
 class Plan(NamedTuple):
-    """A block of profiles, and how the sums of each are to be gathered. Any way but level by level gives the same bits."""
+    """A block of profiles, and how to gather the sums of each. All ways but level by level give the same bits."""
 
     users: Array
     given: Sparse  # their ratings
