@@ -37,7 +37,7 @@ def test_opens(public, name, options, expected):
 
 
 @pytest.mark.parametrize(
-    "name, option", [("lastfm-2k", "--counts"), ("book-crossing", "--missing 0"), ("amazon", "--member")]
+    "name, option", [("lastfm-2k", "`counts=True`"), ("book-crossing", '`missing="0"`'), ("amazon", "`member=")]
 )
 def test_stops_and_names_the_option(public, name, option):
     with pytest.raises(recsure.InputError, match=option):
