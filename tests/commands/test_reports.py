@@ -284,3 +284,19 @@ def test_a_real_comparison_has_its_winner_in_bold_in_any_order(films, written):
 def test_a_small_segment_says_so(written):
     table = pd.DataFrame({"segment": ["a", "b"], "small": [True, False]})
     assert Page(written(table, "html", show="segment")).rows()[1:] == [["a (small)"], ["b"]]
+
+
+@pytest.mark.parametrize(
+    "options, title",
+    [
+        ("-r own_models.ItemMean", "The chance of a dislike"),
+        ("-r own_models.ItemMean --view listed", "The chance of a dislike"),
+        ("-r own_models.ItemMean --view risk", "What a limit on dislikes buys"),
+        ("-r pop --clicks --view calibration", "The chance of a hit"),
+    ],
+)
+def test_every_kind_of_study_has_its_chart(options, title, cli, write, films):
+    path = write(films.to_frame()[:4000].to_csv(index=False))
+    result = cli(f"reliability {path} {options} --format html")
+    assert title in result.out, result.err
+    assert "<svg" in result.out

@@ -114,6 +114,7 @@ def test_knn_on_clicks_is_the_cosine_of_who_chose_what(clicks, notes):
     assert list(found.reliability) == pytest.approx(list(support / (support + 2)))
     assert model.explain("9", found["item"][0]).contribution.sum() == pytest.approx(support.iloc[0])
     assert found.prediction.isna().all()
+    assert_frame_equal(model.recommend(["1", "2"]), model.recommend({"1": 1, "2": 1}))
     assert "no predictions and no dislikes" in notes[0]
 
 

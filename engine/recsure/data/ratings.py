@@ -106,7 +106,9 @@ class Ratings:
         return Profiles(users.astype(np.int64), self.by_user.take(users), self.candidates)
 
     def profile(self, user: Any) -> Profiles:
-        """The profile of a user's id, or of a guest's {item: rating}."""
+        """The profile of a user's id, or of a guest's {item: rating}. On clicks, a guest may be a list of items."""
+        if self.feedback == "clicks" and isinstance(user, list | set | tuple):
+            user = dict.fromkeys(user, 1)
         if not isinstance(user, Mapping):
             return self.profiles(np.array([self.users.number(user)]))
         rated = {self.items.number(item): self.scale.checked(rating) for item, rating in user.items()}

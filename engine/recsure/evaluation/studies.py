@@ -51,6 +51,8 @@ def study(
     charts = {}
     if view in LIST_VIEWS or split.ratings.feedback == "clicks":
         table = plan.of_lists(split, view)
+        if view != "summary":
+            charts["risk" if view == "risk" else "calibration"] = records(table.assign(recommender=plan.name))
     else:
         findings = [found for stage in plan.run(split) for found in stage]
         table, of_reliability = (
@@ -85,6 +87,7 @@ class Study:
     def __init__(self, variants: Sequence[KnnSettings], measures: Any = None, recommender: Any = "knn") -> None:
         self.variants, self._recommender = variants, recommender
         self._sample = Pipeline.of(self._fresh(), **variants[0].given)
+        self.name = repr(self._sample)
         self.is_of_knn = self._sample.predictor is self._sample.knn and not self._sample.borrows_predictor
         usual = ("paper", "calibrated") if self.is_of_knn else ("calibrated",)
         self.measures = list(map(_checked, listed(usual if measures is None else measures)))
@@ -114,7 +117,7 @@ class Study:
         outcomes = self.lists(split).outcomes()
         table = hit_summary(outcomes) if view == "summary" else grouped(outcomes)
         table.insert(0, "figure", "p_hit" if is_of_clicks else "p_dislike")
-        table.insert(0, "recommender", repr(self._sample))
+        table.insert(0, "recommender", self.name)
         return table
 
     def run(self, split: Split) -> Iterator[list[Findings]]:

@@ -18,6 +18,7 @@ CLASSES = {"relevant": "var(--good)", "borderline": "var(--faint)"}  # any other
 PROMISES = {
     "p_like": ("The chance of a like", "like"),
     "p_dislike": ("The chance of a dislike", "dislike"),
+    "p_hit": ("The chance of a hit", "hit"),
     "expected_error": ("The expected error", "error"),
 }
 
@@ -89,8 +90,9 @@ def _risks(document: Document) -> Iterator[Chart]:
 def _line_chart(
     title: str, caption: str, rows: DataFrame, axes: dict[str, Axis], has_diagonal: bool = False
 ) -> Iterator[Chart]:
-    """A line for each similarity and measure."""
-    groups = rows.dropna(subset=list(axes)).groupby(["measure", "similarity"], sort=False)
+    """A line for each measure, and each similarity or recommender."""
+    keys = [name for name in ("measure", "similarity", "recommender") if name in rows]
+    groups = rows.dropna(subset=list(axes)).groupby(keys, sort=False)
     lines = {clean(", ".join(key)): list(part[list(axes)].itertuples(index=False)) for key, part in groups}
     if lines:
         x, y = axes.values()
@@ -118,6 +120,12 @@ def _calibration(rows: DataFrame) -> Iterator[Chart]:
         rows[rows.figure == "range"],
         {"group": Axis("fifth, by expected error"), "observed": Axis("ratings in range", True, (0.6, 1))},
     )
+
+
+def _limits(rows: DataFrame) -> Iterator[Chart]:
+    axes = {"disliked_of_judged": Axis("listed items that were disliked", True), "ndcg": Axis("hits (nDCG)")}
+    caption = "Each stricter limit moves to the left: fewer dislikes, and in the end fewer hits."
+    yield from _line_chart("What a limit on dislikes buys", caption, rows, axes)
 
 
 def _histogram(rows: DataFrame) -> Iterator[Chart]:
@@ -151,6 +159,7 @@ def _activity(rows: DataFrame) -> Iterator[Chart]:
 _VIEWS = {
     "curve": _curve,
     "calibration": _calibration,
+    "risk": _limits,
     "histogram": _histogram,
     "sizes": _sizes,
     "tail": _tail,
