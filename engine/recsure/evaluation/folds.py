@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,22 @@ class Truth:
     scale: Scale
     has_dislikes: bool
     thresholds: Thresholds
+
+    def part(self, of: str, members: Array) -> Part:
+        """Only the test ratings of the marked users or items."""
+        counted = self.test.spread(members[self.users]) if of == "user" else members[self.test.index]
+        left = self.test.where(counted)
+        rows = np.flatnonzero(left.counts)
+        test = replace(left, starts=np.append(left.starts[rows], len(left.index)))
+        truth = replace(self, users=self.users[rows], test=test, baseline_errors=self.baseline_errors[counted])
+        return Part(truth, rows, counted, None if of == "user" else members)
+
+
+class Part(NamedTuple):
+    truth: Truth
+    rows: Array  # of the whole's users that remain
+    counted: Array  # which of its test ratings do
+    items: Array | None  # a mark for each item that counts, unless all do
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,21 @@ SHARES: tuple[str, ...] = ("relevant", "anti_relevant", "borderline", "unknown",
 PER_USER: tuple[str, ...] = (*METRICS, *ANTI_METRICS, *SHARES, "served")
 
 
+def ndcg(hits: Array, all_hits: Sparse, cutoffs: Sequence[int], scale: Scale, threshold: float) -> Array:
+    """By cutoff and user. `hits` has the rating at each place of a list that is a hit, and NaN at the others."""
+    places = hits.shape[1]
+
+    def gain(ratings: Array) -> Array:
+        return np.exp2(1 + 4 * np.abs(ratings - threshold) / (scale.range or 1)) - 1
+
+    def discounted(gains: Array) -> Array:
+        return np.cumsum(gains * (1 / np.log2(np.arange(places) + 2)), axis=1)[:, np.minimum(cutoffs, places) - 1].T
+
+    gains = gain(all_hits.value)
+    ideal = all_hits.padded(places, gains[np.lexsort((-gains, all_hits.rows()))], 0.0)
+    return ratio(discounted(np.nan_to_num(gain(hits))), discounted(ideal))
+
+
 def per_user(
     listed: Array, found: Array, test: Sparse, cutoffs: Sequence[int], scale: Scale, thresholds: Thresholds
 ) -> Array:
@@ -28,15 +43,10 @@ def per_user(
         return np.cumsum(per_place, axis=1)[:, last].T
 
     def side(is_hit: Array, all_hits: Sparse, threshold: float) -> Array:
-        def gain(ratings: Array) -> Array:
-            return np.exp2(1 + 4 * np.abs(ratings - threshold) / (scale.range or 1)) - 1
-
         ranks = np.arange(1, listed.shape[1] + 1)
-        discount, hits, total = 1 / np.log2(ranks + 1), within(is_hit), all_hits.counts
-        gains = gain(all_hits.value)
-        ideal = all_hits.padded(len(ranks), gains[np.lexsort((-gains, all_hits.rows()))], 0.0)
+        hits, total = within(is_hit), all_hits.counts
         scores = [
-            ratio(within(np.where(is_hit, gain(found), 0) * discount), within(ideal * discount)),
+            ndcg(np.where(is_hit, found, np.nan), all_hits, cutoffs, scale, threshold),
             ratio(within(is_hit * np.cumsum(is_hit, axis=1) / ranks), np.minimum(n, total)),
             hits / n,
             ratio(hits, total),

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recsure._runtime.arrays import Array, mean, ratio
+from recsure._runtime.arrays import mean, ratio
 from recsure.data.ids import Ids
 from recsure.evaluation.accuracy import ACCURACY
 from recsure.evaluation.candidates import Candidate
+from recsure.evaluation.folds import Part
 from recsure.evaluation.metrics import ANTI_METRICS, METRICS, PER_USER, SHARES, balances
 from recsure.evaluation.scores import OF_LISTS, Scores, mean_accuracy
 from recsure.evaluation.significance import Average, average, holm
@@ -56,12 +57,12 @@ class Result:
             values = [own - fold.of_users(name, at) for own, fold in zip(values, minus.folds, strict=True)]
         return average([fold.users for fold in self.folds], values)
 
-    def within(self, marks: Sequence[tuple[Array | None, Array | None]]) -> Result:
-        """For a segment, given its users and items in each fold."""
-        folds = (fold.within(*marked) for fold, marked in zip(self.folds, marks, strict=False))
-        part = replace(self, folds=[fold for fold in folds if len(fold.users)])
-        vars(part)["problem"] = self.problem
-        return part
+    def within(self, parts: Sequence[Part]) -> Result:
+        """For a segment, given its part of each fold."""
+        folds = (fold.within(part) for fold, part in zip(self.folds, parts, strict=False))
+        narrowed = replace(self, folds=[fold for fold in folds if len(fold.users)])
+        vars(narrowed)["problem"] = self.problem
+        return narrowed
 
     @cached_property
     def problem(self) -> str:

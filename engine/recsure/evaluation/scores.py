@@ -9,10 +9,9 @@ import numpy as np
 
 from recsure._runtime.arrays import Array, mean, ratio
 from recsure.data.profiles import cut_blocks
-from recsure.data.sparse import Sparse
 from recsure.evaluation.accuracy import ACCURACY, accuracy, error_terms
-from recsure.evaluation.folds import Truth
-from recsure.evaluation.metrics import PER_USER, per_user
+from recsure.evaluation.folds import Part, Truth
+from recsure.evaluation.metrics import PER_USER, ndcg, per_user
 from recsure.evaluation.scoring import Output
 
 PLACES_AT_ONCE = 200_000
@@ -47,6 +46,10 @@ class Scores:
 
     def of_users(self, name: str, at: int) -> Array:
         """One figure for each user; NaN where an average leaves the user out."""
+        if name == "ndcg" and "_metrics" not in vars(self):  # a verdict asks many segments for this alone
+            test, limits = self.truth.test, self.truth.thresholds
+            hits = np.where(limits.liked(self.found), self.found, np.nan)[:, :at]
+            return ndcg(hits, test.where(limits.liked(test.value)), [at], self.truth.scale, limits.relevant)[0]
         if name != "expected_dislikes":
             return self._metrics[self.cutoffs.index(at), PER_USER.index(name)]
         if self.output.dislikes is None:
@@ -72,20 +75,19 @@ class Scores:
         errors = self.output.errors
         return error_terms(errors, self.truth.baseline_errors[: len(errors)])
 
-    def within(self, users: Array | None, items: Array | None) -> Self:
-        """Only the marked users, and only the test ratings of the marked items. The lists stay whole."""
-        truth, output, test = self.truth, self.output, self.truth.test
-        counted = np.ones(len(test.index), bool) if items is None else items[test.index]
-        if users is not None:
-            counted &= test.spread(users[truth.users])
-        left: Sparse = test.where(counted)
-        rows = np.flatnonzero(left.counts)
-        narrowed = replace(
-            truth, users=truth.users[rows], test=left.take(rows), baseline_errors=truth.baseline_errors[counted]
-        )
-        errors = output.errors[counted] if len(output.errors) else output.errors
+    def within(self, part: Part) -> Self:
+        """For a part of the truth. The lists stay whole."""
+        output, rows = self.output, part.rows
+        errors = output.errors[part.counted] if len(output.errors) else output.errors
         dislikes = None if output.dislikes is None else output.dislikes[rows]
-        return replace(self, truth=narrowed, output=Output(output.items[rows], errors, dislikes))
+        narrowed = replace(self, truth=part.truth, output=Output(output.items[rows], errors, dislikes))
+        if part.items is None:  # each user's figures stay what they are
+            vars(narrowed).update(found=self.found[rows], _metrics=self._metrics[..., rows])
+        else:
+            vars(narrowed).update(
+                found=np.where(part.items.take(narrowed.output.items, mode="clip"), self.found[rows], np.nan)
+            )
+        return narrowed
 
 
 def mean_accuracy(folds: Sequence[Scores]) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """Segments of users and of items. They are cut on each fold's training ratings, or by an attribute."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,8 +23,11 @@ class Segment:
     of: str  # user or item
     members: list[Array]  # for each fold, a mark per user or item
 
-    def of_result(self, result: Result) -> Result:
-        return result.within([(each, None) if self.of == "user" else (None, each) for each in self.members])
+    def of_results(self, results: Sequence[Result]) -> list[Result]:
+        scored = next((each for each in results if each.folds), None)
+        folds = zip(scored.folds, self.members, strict=True) if scored else ()
+        parts = [fold.truth.part(self.of, members) for fold, members in folds]
+        return [result.within(parts) for result in results]
 
     def __str__(self) -> str:
         if self.by == "activity":

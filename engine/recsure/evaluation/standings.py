@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from recsure.data.attributes import Attribute
@@ -46,7 +47,7 @@ class Standings:
     def table(self, segment: str | None = None) -> pd.DataFrame:
         """A row per result and cutoff, and per segment if one is named."""
         cuts = self.segments(segment) if segment else []
-        groups = [[cut.of_result(each) for each in self.results] for cut in cuts] or [list(self.results)]
+        groups = [cut.of_results(self.results) for cut in cuts] or [list(self.results)]
         place = self.results.index(self.yardstick) if self.yardstick else None
         frame = table(groups, place, self.cutoffs)
         rows = list(product(range(len(self.results)), self.cutoffs, groups))
@@ -79,15 +80,8 @@ class Standings:
         return {"show": on_show(frame, PAGE_WIDTH), "narrow": on_show(frame), "best": best, "rows": row_names(frame)}
 
     def segment_records(self, names: Sequence[str]) -> list[dict[str, Any]]:
-        found, at = [], self.cutoffs[0]
-        for result, cut in product((each for each in self.results if each.folds), self.segments(*names)):
-            part = cut.of_result(result)
-            figures = {name: part.average(name, at).value for name in ("ndcg", "expected_dislikes")}
-            users = part.average("judged", at).users
-            keys = {"recommender": result.candidate.name, "by": cut.by, "segment": cut.name}
-            known = {name: value for name, value in figures.items() if value == value}
-            found.append(keys | {"users": users, "small": users < SMALL} | known)
-        return found
+        scored, at = [each for each in self.results if each.folds], self.cutoffs[0]
+        return [_record(cut, part, at) for cut in self.segments(*names) for part in cut.of_results(scored)]
 
     def worst_records(self) -> list[dict[str, Any]]:
         found = []
@@ -97,6 +91,19 @@ class Standings:
         return found
 
 
+def _record(cut: Segment, part: Result, at: int) -> dict[str, Any]:
+    users = len(np.unique(np.concatenate([fold.users for fold in part.folds])))
+    keys = {
+        "recommender": part.candidate.name,
+        "by": cut.by,
+        "segment": cut.name,
+        "users": users,
+        "small": users < SMALL,
+    }
+    figures = {name: part.average(name, at).value for name in ("ndcg", "expected_dislikes")}
+    return keys | {name: value for name, value in figures.items() if not np.isnan(value)}
+
+
 def on_show(frame: pd.DataFrame, width: int = WIDTH) -> list[str]:
     """The keys, and as many of the figures that matter most as fit a line. None is empty."""
     keys = ["recommender", *["at"] * (frame["at"].nunique() > 1), *(["segment", "users"] if "segment" in frame else [])]
@@ -104,7 +111,7 @@ def on_show(frame: pd.DataFrame, width: int = WIDTH) -> list[str]:
     room -= len(" (small)") * ("small" in frame)
     chosen = []
     for name in BY_IMPORTANCE:
-        tells = name in frame and frame[name].notna().any() and not (name == "served" and frame.served.min() == 1)
+        tells = name in frame and frame[name].notna().any() and not (name == "served" and frame.served.min() > 0.9995)
         if tells and (size := max(len(name), 9 if name == "verdict" else 7) + 2) <= room:
             chosen.append(name)
             room -= size

@@ -22,9 +22,9 @@ def verdict(
     finder = max(finders, key=lambda each: each.rows[at]["ndcg"])
     return [
         _finds_most(finder, finders, at),
+        *_worse_for(finder, finders, yardstick, at, segments),
         *_annoys_least(finder, rivals, at),
         *_poor(rivals, at),
-        *_worse_for(finder, finders, yardstick, at, segments),
     ]
 
 
@@ -93,7 +93,9 @@ def _worse_for(
     if not (others and segments):
         return
     other = yardstick if yardstick in others else max(others, key=lambda each: each.rows[at]["ndcg"])
-    gains = [gain_over(each.of_result(winner), each.of_result(other), "ndcg", at) for each in segments]
+    gains = [
+        gain_over(own, theirs, "ndcg", at) for own, theirs in (each.of_results([winner, other]) for each in segments)
+    ]
     p_values = holm(np.array([gain.p_value() for gain in gains]))
     worse = [
         (gain.value, str(each))
