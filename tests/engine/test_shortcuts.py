@@ -15,6 +15,7 @@ from recsure._runtime.top import best_of, top_rows
 from recsure.data import sparse
 from recsure.data.profiles import Profiles
 from recsure.data.scale import Scale
+from recsure.io import delimited, limits
 from recsure.models.knn import contenders, offset, search, shortlist, table
 from recsure.models.knn.likely import appeal, exposure
 from recsure.models.knn.settings import ORDERS, SIMILARITIES
@@ -254,6 +255,24 @@ def test_the_top_of_a_long_row_equals_a_full_sort(shape, n):
     expected = np.lexsort((ids, -second, -np.rint(first * 1e9)))[: min(n, np.isfinite(first).sum())]
     assert list(top_rows(np.array([0, size, size]), ids, n, first, second)[0]) == [*expected, *[-1] * n][:n]
     assert list(best_of((first, second), ids, -np.inf, n)) == list(expected)
+
+
+@given(st.text(":a\né", max_size=12))
+def test_double_colons_are_replaced_as_by_python(text):
+    assert delimited._with_unit_separator(text.encode(), b"::") == text.replace("::", "\x1f").encode()
+
+
+@pytest.mark.parametrize("late", ['"7\n7",3,4\n', "7,3\n", ""], ids=["quoted break", "short row", "plain"])
+def test_threads_read_what_one_thread_reads(late, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", 200)
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 100)
+    rows = [f"{n % 37},{n % 41},{n % 5 + 1}\n" + late * (n > 50 and n % 9 == 0) for n in range(500)]
+    found = []
+    for threads in (1, 2):
+        with recsure.Job(threads, on_note=lambda note: None).running():
+            found.append(recsure.load(('"user","item","rating"\n' + "".join(rows)).encode(), skip_bad_rows=True))
+    assert len(found[0]) >= 500
+    assert (found[0].checksum, found[0].origin.facts) == (found[1].checksum, found[1].origin.facts)
 
 
 @given(st.integers(0, 99), st.sampled_from([0.02, 0.5]))

@@ -80,10 +80,23 @@ def _with_plain_separator(data: bytes, separator: str, quoted: bool) -> tuple[by
         if data.startswith(b" ") or any(mark in data for mark in (b"  ", b" \n", b" \r", b"\n ")):
             data = re.sub(rb'("[^"\n]*")|(?<![^\r\n]) +| +(?![^\r\n])|( ) +', rb"\1\2", data)
     elif len(separator.encode()) > 1:
-        return data.replace(separator.encode(), UNIT_SEPARATOR.encode()), UNIT_SEPARATOR
+        return _with_unit_separator(data, separator.encode()), UNIT_SEPARATOR
     elif quoted and data.find(f'{separator} "'.encode(), 0, data.rfind(b'"') + 1) >= 0:
         data = re.sub(rb'("[^"]*")|(%b) +(?=")' % re.escape(separator.encode()), rb"\1\2", data)
     return data, separator
+
+
+def _with_unit_separator(data: bytes, mark: bytes) -> bytes:
+    """For MovieLens's `::`, arrays take a third of the time of `replace`, but more memory. Text has no zero bytes."""
+    text = np.frombuffer(data, np.uint8)
+    if mark == b"::" and len(data) < 2**26:
+        begins = (text[:-1] == ord(":")) & (text[1:] == ord(":"))
+        if not (begins[:-1] & begins[1:]).any():
+            text = text.copy()
+            text[:-1] -= begins * np.uint8(ord(":") - ord(UNIT_SEPARATOR))
+            text[1:] *= ~begins
+            return text.tobytes().translate(None, b"\0")
+    return data.replace(mark, UNIT_SEPARATOR.encode())
 
 
 def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool, use_threads: bool = False) -> Table | None:
