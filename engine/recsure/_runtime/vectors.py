@@ -169,23 +169,31 @@ def sum_lanes(typing: Any, rows: Any, xs: Any, table: Any, from_first: Any, orig
         vector, whole = ir.VectorType(ir.DoubleType(), SUM_LANES), ir.IntType(64)
         totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(6)]
         origins = [cgutils.alloca_once_value(builder, _splat(builder, arguments[4], SUM_LANES)) for _ in range(2)]
-        count_at_first = builder.select(arguments[3], vector(None), vector([-1.0] * SUM_LANES))
-        with cgutils.for_range(builder, rows.nitems) as loop:
-            row, own = (builder.load(builder.gep(array.data, [loop.index])) for array in (rows, xs))
+
+        def add_row(index: Any, may_be_first: bool) -> None:
+            row, own = (builder.load(builder.gep(array.data, [index])) for array in (rows, xs))
             place = builder.gep(builder.bitcast(table.data, vector.as_pointer()), [builder.zext(row, whole)])
             given = _splat(builder, own, SUM_LANES), builder.load(place, align=8)
-            is_first = builder.fcmp_ordered("==", builder.load(totals[0]), count_at_first)
-            for value, start in zip(given, origins, strict=True):
-                builder.store(builder.select(is_first, value, builder.load(start)), start)
+            for value, start in zip(given, origins, strict=True) if may_be_first else ():
+                builder.store(builder.select(are_empty(), value, builder.load(start)), start)
+            x, y = (builder.fsub(value, builder.load(start)) for value, start in zip(given, origins, strict=True))
             is_there = builder.fcmp_ordered("ord", given[1], given[1])
-            terms = (
-                vector([1.0] * SUM_LANES),
-                *(builder.fsub(v, builder.load(o)) for v, o in zip(given, origins, strict=True)),
-            )
-            one, x, y = (builder.select(is_there, term, vector(None)) for term in terms)
+            one, x, y = (builder.select(is_there, term, vector(None)) for term in (vector([1.0] * SUM_LANES), x, y))
             terms = one, x, y, builder.fmul(x, x), builder.fmul(y, y), builder.fmul(x, y)
             for total, term in zip(totals, terms, strict=True):
                 builder.store(builder.fadd(builder.load(total), term), total)
+
+        def are_empty() -> Any:
+            return builder.fcmp_ordered("==", builder.load(totals[0]), vector(None))
+
+        done = cgutils.alloca_once_value(builder, whole(0))
+        with cgutils.for_range(builder, builder.select(arguments[3], rows.nitems, whole(0))) as loop:
+            add_row(loop.index, may_be_first=True)
+            builder.store(builder.add(loop.index, whole(1)), done)
+            with builder.if_then(cgutils.is_null(builder, builder.bitcast(are_empty(), ir.IntType(SUM_LANES)))):
+                loop.do_break()
+        with cgutils.for_range(builder, rows.nitems, builder.load(done)) as loop:
+            add_row(loop.index, may_be_first=False)
         for line, total in enumerate(totals):
             cell = builder.add(builder.mul(whole(line), builder.extract_value(sums.shape, 1)), arguments[6])
             builder.store(

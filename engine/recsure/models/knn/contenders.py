@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsure._runtime.arrays import Array, tally
+from recsure._runtime.arrays import Array
 from recsure._runtime.jit import kernel, step
 from recsure._runtime.work import map_here
 from recsure.data.profiles import cut_blocks
@@ -79,41 +79,38 @@ def contenders(rated: Sparse, ranking: Ranking, k: int) -> Sparse:
     raters = ranking.raters
     size = raters.counts.take(rated.index).sum() + 1
     kept = Arrays(np.zeros(len(rated.index) + 1, np.int64), np.empty(size, np.uint32), np.empty(size))
-    marks, entry_of = tally("marks", 3, raters.width // 64 + 1, np.uint64), np.empty(raters.width, np.uint64)
-    _keep(rated.arrays, raters.arrays, ranking.can_stop, k + 1, marks, entry_of, kept)  # one may be the profile's user
+    marks, hub_ratings = np.zeros((4, raters.width // 64 + 1), np.uint64), np.empty(raters.width)
+    _keep(rated.arrays, raters.arrays, ranking.can_stop, k + 1, marks, hub_ratings, kept)  # one may be the own user
     return Sparse(*kept, raters.width)
 
 
 @kernel
 def _keep(
-    rated: Arrays, raters: Arrays, can_stop: Array | None, k: int, marks: Array, entry_of: Array, kept: Arrays
+    rated: Arrays, raters: Arrays, can_stop: Array | None, k: int, marks: Array, hub_ratings: Array, kept: Arrays
 ) -> None:
-    """`marks` has three bits per user, which are left zero: for being met, met again, and kept for the hub.
-
-    `entry_of` is room for each user's entry among the hub's raters.
-    """
-    (starts, users, ratings), met, again, size, last_hub = raters, marks[0], marks[1], 0, -1
+    """`marks` has four zeroed bits per user, and `hub_ratings` is room for a rating per user."""
+    (starts, users, ratings), size, last_hub = raters, 0, -1
+    met, again, in_hub, kept_for_hub = marks[0], marks[1], marks[2], marks[3]
     for row in range(len(rated.starts) - 1):
         items = rated.index[rated.starts[row] : rated.starts[row + 1]]
         hub = _hub(items, starts)
         if 0 <= hub != last_hub:
             last_hub = hub
-            for entry in _entries(starts, hub):
-                entry_of[users[entry]] = entry
+            _look_up(hub, raters, in_hub, hub_ratings)
         for item in items:
             for entry in _entries(starts, item, hub):
                 word, bit = _place(users[entry])
-                if met[word] & bit:
+                if met[word] & bit or (hub >= 0 and in_hub[word] & bit):
                     again[word] |= bit
                 met[word] |= bit
-        for item in items[: len(items) if hub >= 0 else 0]:
-            for entry in _entries(starts, item, hub):
-                if _is_in(hub, users[entry], raters, entry_of):
-                    word, bit = _place(users[entry])
-                    again[word] |= bit
         for j in range(len(items)):
-            if items[j] == hub:
-                size = _keep_of_hub(items, hub, raters, entry_of, marks[2], kept, size)
+            for item in items[: len(items) if items[j] == hub else 0]:  # its raters who are met through other items
+                for entry in _entries(starts, item, hub):
+                    user = users[entry]
+                    word, bit = _place(user)
+                    if in_hub[word] & ~kept_for_hub[word] & bit:
+                        kept.index[size], kept.value[size], size = user, hub_ratings[user], size + 1
+                        kept_for_hub[word] |= bit
             for entry in _entries(starts, items[j], hub):
                 word, bit = _place(users[entry])
                 met[word] = 0
@@ -130,26 +127,18 @@ def _keep(
             kept.starts[rated.starts[row] + j + 1] = size
         for place in range(kept.starts[rated.starts[row]], size):
             word = _place(kept.index[place])[0]
-            again[word] = marks[2, word] = 0
+            again[word] = kept_for_hub[word] = 0
 
 
 @step
-def _keep_of_hub(items: Array, hub: int, raters: Arrays, entry_of: Array, done: Array, kept: Arrays, size: int) -> int:
-    """Keep the hub's raters who are met through another item, and return the new size of `kept`."""
-    for item in items:
-        for entry in _entries(raters.starts, item, hub):
-            user = raters.index[entry]
-            word, bit = _place(user)
-            if not done[word] & bit and _is_in(hub, user, raters, entry_of):
-                kept.index[size], kept.value[size], size = user, raters.value[entry_of[user]], size + 1
-                done[word] |= bit
-    return size
-
-
-@step
-def _is_in(hub: int, user: int, raters: Arrays, entry_of: Array) -> bool:
-    entry = entry_of[user]
-    return raters.starts[hub] <= entry < raters.starts[hub + 1] and raters.index[entry] == user
+def _look_up(hub: int, raters: Arrays, in_hub: Array, hub_ratings: Array) -> None:
+    for place in range(len(in_hub)):
+        in_hub[place] = 0
+    for entry in _entries(raters.starts, hub):
+        user = raters.index[entry]
+        word, bit = _place(user)
+        in_hub[word] |= bit
+        hub_ratings[user] = raters.value[entry]
 
 
 @step
