@@ -23,20 +23,36 @@ class Driver:
     def notes(self):
         return [note.message for note in self.app._notifications]
 
+    @property
+    def _nodes(self):
+        return [self.app, *(node for screen in self.app.screen_stack for node in screen.walk_children(with_self=True))]
+
     def is_busy(self):
-        nodes = [self.app, *(node for screen in self.app.screen_stack for node in screen.walk_children(with_self=True))]
-        return any(node.tasks.is_busy() for node in nodes if hasattr(node, "tasks")) or bool(self.session.doing)
+        nodes = self._nodes
+        is_working = any(node.tasks.is_busy() for node in nodes if hasattr(node, "tasks"))
+        return is_working or any(getattr(node, "_settling", None) for node in nodes) or bool(self.session.doing)
+
+    def _has_messages(self):
+        is_waiting = not self.page.is_mounted or self.page._callbacks or self.page._layout_required
+        return is_waiting or any(node.message_queue_size for node in self._nodes)
 
     async def until(self, condition):
         async with asyncio.timeout(120):
             while not condition():
-                await asyncio.sleep(0.005)
+                await asyncio.sleep(0.01)
+
+    async def drain(self):
+        """Until every message is handled, whatever the workers are doing."""
+        async with asyncio.timeout(120):
+            await self.pilot.pause(0)
+            while self._has_messages() and self.app.is_running:
+                await self.pilot.pause(0.001)
 
     async def settle(self):
         """Until no worker has had anything to do for a few rounds of messages."""
         calm = 0
         while calm < 2:
-            await self.pilot.pause()
+            await self.drain()
             calm = 0 if self.is_busy() else calm + 1
             await self.until(lambda: not self.is_busy())
 
@@ -44,20 +60,29 @@ class Driver:
         await self.until(lambda: (self.page.panels.recommended.row or {}).get("low", 0) > 0)
         await self.settle()
 
-    async def press(self, *keys):
+    async def tap(self, *keys):
+        """Without waiting for the workers."""
         for key in keys:
             await self.pilot.press(key)
+            await self.drain()
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.tap(key)
             await self.settle()
 
     async def type(self, text, *keys):
-        await self.pilot.press(*text)
+        await self.tap(*text)
         await self.settle()
         await self.press(*keys)
 
 
 @asynccontextmanager
-async def running(data="sample:paper", size=(80, 24), *, remembers=False, offers_recent=False, **session):
+async def running(data="sample:paper", size=(80, 24), *, page=None, remembers=False, offers_recent=False, **session):
+    """With a `page`, the data opens there, so that Explore computes nothing."""
     app = RecsureApp(Session(data, **session), remembers=remembers, offers_recent=offers_recent)
+    if page:
+        app._opener._on_opened = lambda screen: app._opened(screen or page)
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         await driver.settle()

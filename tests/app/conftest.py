@@ -1,8 +1,26 @@
-"""Files that are small enough to be quick, and large enough to calibrate on."""
+"""What keeps the app's tests quick: no idle waits, rough models, and files just large enough to calibrate on."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from textual import _wait
+
+from recsure.evaluation import judge
+from recsure.uncertainty import examples, trees
+from recsure_tui.screens.explore import browsing
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    """The pilot guesses from the processor's load when a key is handled. The driver knows, so it need not wait."""
+    monkeypatch.setattr(_wait, "SLEEP_GRANULARITY", 0.0005)
+    monkeypatch.setattr(_wait, "SLEEP_IDLE", 1e9)
+    monkeypatch.setattr(browsing, "SETTLED", 0.01)
+    monkeypatch.setattr(judge, "LARGE", 0)
+    monkeypatch.setattr(judge, "QUICK_JUDGE", "bmf:sweeps=3")
+    monkeypatch.setattr(judge, "EXAMPLES", 2000)
+    monkeypatch.setattr(examples, "PARTS", 2)
+    monkeypatch.setattr(trees, "ROUNDS", 15)
 
 
 @pytest.fixture(scope="session")

@@ -35,8 +35,7 @@ async def copied(app):
 
 async def test_it_opens_with_the_verdict_and_equals_the_api_and_its_command(few_films, cli):
     expected = recsure.compare(few_films)
-    async with running(few_films, (200, 60)) as app:
-        await app.press("2")
+    async with running(few_films, (200, 60), page="Compare") as app:
         assert rows(app)[list(expected)].select_dtypes("number").equals(expected.select_dtypes("number"))
         assert verdict(app)[:-1] == expected.attrs["verdict"]
         assert verdict(app)[-1].endswith("test items have no training rating.")
@@ -49,8 +48,7 @@ async def test_it_opens_with_the_verdict_and_equals_the_api_and_its_command(few_
 
 
 async def test_every_view_explains_itself_and_cuts_no_heading(few_films):
-    async with running(few_films, line_up=PAIR) as app:
-        await app.press("2")
+    async with running(few_films, line_up=PAIR, page="Compare") as app:
         assert all(words in app.text for words in ("expected dislikes↓", "★ best · * surely differs from knn"))
         headings = []
         for _ in range(9):
@@ -69,7 +67,7 @@ async def test_the_other_figures_do_not_wait_for_the_expected_dislikes(few_films
     gate, learn = threading.Event(), Judge.__init__
     monkeypatch.setattr(Judge, "__init__", lambda *arguments: (gate.wait(60), learn(*arguments))[1])
     async with running(few_films, line_up=PAIR) as app:
-        await app.pilot.press("2")
+        await app.tap("2")
         await app.until(lambda: "Estimating who" in app.text and rows(app).ndcg.count() == 2)
         assert (rows(app).expected_dislikes.count(), "annoys the least:" in app.text) == (0, False)
         gate.set()
@@ -81,9 +79,9 @@ async def test_rows_appear_as_they_finish_and_escape_cancels(monkeypatch):
     gate, learn = threading.Event(), Wary._learn
     monkeypatch.setattr(Wary, "_learn", lambda *arguments: gate.wait(60) and learn(*arguments))
     async with running(line_up=("knn", "wary", "pop")) as app:
-        await app.pilot.press("2")
+        await app.tap("2")
         await app.until(lambda: app.page.TAB == "Compare" and app.page.table.sheet and rows(app).ndcg.count() == 1)
-        await app.pilot.press("escape")
+        await app.tap("escape")
         gate.set()
         await app.settle()
         assert (rows(app).ndcg.count(), "Cancelled" in app.text) == (1, True)
@@ -95,7 +93,7 @@ async def test_rows_appear_as_they_finish_and_escape_cancels(monkeypatch):
 async def test_add_edit_and_change_the_protocol(paper):
     async with running(line_up=("pop",)) as app:
         await app.press("2")
-        await app.pilot.press("a", *down_to("ub"), "enter")
+        await app.tap("a", *down_to("ub"), "enter")
         await app.press("down", "3", "enter")
         assert list(rows(app).recommender) == ["pop", "ub:k=3"]
         await app.press("G", "o", "right", "enter")
@@ -122,8 +120,8 @@ async def test_a_drop_is_undone_without_computing_again_and_a_stale_spec_costs_n
 
 
 async def test_any_row_takes_a_limit_and_goes_to_explore(few_films):
-    async with running(few_films, line_up=("pop",)) as app:
-        await app.press("2", "o")
+    async with running(few_films, line_up=("pop",), page="Compare") as app:
+        await app.press("o")
         await app.type("0.3", "enter")
         expected = recsure.compare(few_films, "pop:max-dislike=0.3")
         assert (rows(app).ndcg[0], "flattered" in app.text) == (expected.ndcg[0], True)
@@ -132,8 +130,8 @@ async def test_any_row_takes_a_limit_and_goes_to_explore(few_films):
 
 
 async def test_requirements_pass_fail_or_are_undecided(few_films, cli):
-    async with running(few_films, (120, 40), line_up=("knn", "knn:k=199", "random", "knn:k=60")) as app:
-        await app.press("2", "t")
+    async with running(few_films, (120, 40), line_up=("knn", "knn:k=199", "random", "knn:k=60"), page="Compare") as app:
+        await app.press("t")
         await app.type("fun", "enter")
         assert "takes one of" in app.text
         await app.press("ctrl+u")
@@ -145,8 +143,8 @@ async def test_requirements_pass_fail_or_are_undecided(few_films, cli):
 
 
 async def test_segments_and_each_user(few_films, cli):
-    async with running(few_films, line_up=PAIR) as app:
-        await app.press("2", "w")
+    async with running(few_films, line_up=PAIR, page="Compare") as app:
+        await app.press("w")
         for keys, by, words in (
             ([], "activity", "least active"),
             (["down"], "popularity", "tail"),
@@ -170,8 +168,8 @@ async def test_segments_and_each_user(few_films, cli):
 
 async def test_the_web_page_is_that_of_the_command(few_films, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    async with running(few_films, line_up=PAIR) as app:
-        await app.press("2", "e")
+    async with running(few_films, line_up=PAIR, page="Compare") as app:
+        await app.press("e")
         await app.type("a.html", "enter")
         command = await copied(app)
     assert cli("", *command, "-o", "b.html").status == 0
@@ -181,8 +179,7 @@ async def test_the_web_page_is_that_of_the_command(few_films, cli, tmp_path, mon
 
 
 async def test_clicks_get_no_empty_column_and_one_sentence_why(few_clicks):
-    async with running(few_clicks, (200, 60), line_up=PAIR) as app:
-        await app.press("2")
+    async with running(few_clicks, (200, 60), line_up=PAIR, page="Compare") as app:
         assert verdict(app).count(f"{NO_RATINGS}.") == 1
         for _ in range(5):
             assert all(rows(app)[column.key].notna().all() for column in app.page.table.columns)
@@ -208,8 +205,8 @@ async def test_a_run_from_a_file(write):
 async def test_enter_leads_to_the_worst_served_their_lists_and_the_items(few_films, monkeypatch):
     opened = []
     monkeypatch.setattr(Page, "open_item", lambda page, item: opened.append(item))
-    async with running(few_films, line_up=("pop",)) as app:
-        await app.press("2", "enter")
+    async with running(few_films, line_up=("pop",), page="Compare") as app:
+        await app.press("enter")
         assert all(words in app.text for words in ("top 10 of pop", "✗ disliked", "Most often disliked"))
         await app.press("tab", "enter", "tab", "enter")
         assert opened == [app.page.query_one(id).row["item"] for id in ("#list", "#most-disliked")]

@@ -130,7 +130,7 @@ async def test_a_slow_answer_is_never_shown_for_a_later_user(monkeypatch):
             UserPanels, "answer", lambda self, ask: (asked.append(ask.name), gate.wait(60), answer(self, ask))[2]
         )
         monkeypatch.setattr(UserPanels, "show", lambda self, view: (shown.append(view.ask.name), show(self, view)))
-        await app.pilot.press(*["down"] * 6)
+        await app.tap(*["down"] * 6)
         assert "Recommended for u1" in app.text
         gate.set()
         await app.settle()

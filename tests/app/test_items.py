@@ -113,7 +113,7 @@ async def test_two_lists_side_by_side(write, cli):
         for table, (a, b) in zip(app.page.panels.lists, [(own, other), (other, own)], strict=True):
             frame = table.sheet.frame
             assert list(frame["item"][frame["_is_own"]]) == [item for item in a if item not in b] != []
-        assert f"pop for 1 · {len(set(own) - set(other))} of 10 differ" in app.text
+        assert f"pop for 1 · {len(set(own) - set(other))}/10 differ" in app.text
         await app.press("tab", "tab", "y", "escape")
         assert f"Why {other[0]}" in app.text
         await app.press("v")

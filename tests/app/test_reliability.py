@@ -30,8 +30,8 @@ async def of_its_command(app, cli):
 
 async def test_a_threshold_shows_what_it_buys_and_goes_to_explore(few_films):
     curve = recsure.study(few_films, "paper", view="curve").query("factor == 'reliability'")
-    async with running(few_films) as app:
-        await app.press("3", "right", "right")
+    async with running(few_films, page="Reliability") as app:
+        await app.press("right", "right")
         shown = sentence(app)
         await app.press("a")
         point = curve[curve.threshold == app.session.knn.min_reliability].iloc[0]
@@ -41,8 +41,7 @@ async def test_a_threshold_shows_what_it_buys_and_goes_to_explore(few_films):
 
 @pytest.mark.parametrize("knn, count", [({"k": 7, "shrink": 5}, 2), ({"preset": "paper"}, 6)], ids=["own", "paper"])
 async def test_its_command_gives_what_it_shows(few_films, cli, knn, count):
-    async with running(few_films, knn=KnnSettings(**knn), protocol=Protocol(seed=3, sample_users=90)) as app:
-        await app.press("3")
+    async with running(few_films, knn=KnnSettings(**knn), protocol=Protocol(seed=3, sample_users=90), page="Reliability") as app:
         assert len(rows(app)) == count
         assert not any(jargon in app.text for jargon in ("RPI", " paper "))
         if count == 2:
@@ -52,16 +51,15 @@ async def test_its_command_gives_what_it_shows(few_films, cli, knn, count):
 
 
 async def test_it_follows_a_recommender_that_predicts(few_films, cli):
-    async with running(few_films, ranker=Spec.parse("bmf:factors=4,sweeps=10")) as app:
-        await app.press("3")
+    async with running(few_films, ranker=Spec.parse("bmf:factors=4,sweeps=10"), page="Reliability") as app:
         assert list(rows(app).recommender) == ["bmf:factors=4,sweeps=10", "knn:blend", "knn:blend"]
         assert "check: 80% range" in charts(app)
         assert float((await of_its_command(app, cli))[0]["dislike_auc"]) == rows(app).dislike_auc[0]
 
 
 async def test_of_a_recommender_that_only_ranks_the_lists_are_checked(few_films, cli):
-    async with running(few_films, ranker=Spec.parse("pop")) as app:
-        await app.press("3", "G")
+    async with running(few_films, ranker=Spec.parse("pop"), page="Reliability") as app:
+        await app.press("G")
         assert ("lists only" in app.text, len(charts(app))) == (True, 3)
         groups = await of_its_command(app, cli)
         assert {row["recommender"] for row in groups} == {"pop"}
@@ -71,11 +69,10 @@ async def test_of_a_recommender_that_only_ranks_the_lists_are_checked(few_films,
 async def test_limits_are_tried_on_request_and_none_on_offer_empties_the_lists(few_films, monkeypatch):
     tried, risk = [], ListStudy.risk
     monkeypatch.setattr(ListStudy, "risk", lambda study: tried.append(risk(study)) or tried[-1])
-    async with running(few_films) as app:
-        await app.press("3")
+    async with running(few_films, page="Reliability") as app:
         assert not tried
         await app.press("r")
-        await app.pilot.press(*["left"] * 13)
+        await app.tap(*["left"] * 13)
         strictest = safe_limits(tried[0]).iloc[-1]
         assert tried[0].served.iloc[-1] < 0.5 < strictest.served
         assert f"{strictest.disliked_of_judged:.1%} disliked (at most {strictest.disliked_high:.1%})" in sentence(app)
@@ -83,7 +80,7 @@ async def test_limits_are_tried_on_request_and_none_on_offer_empties_the_lists(f
         await app.press("a")
         assert (app.page.TAB, app.session.knn.max_dislike) == ("Explore", strictest.max_dislike)
         await app.press("3")
-        await app.pilot.press(*["right"] * 13)
+        await app.tap(*["right"] * 13)
         await app.press("a")
         assert (app.session.knn.max_dislike, len(tried)) == (None, 1)
 
@@ -109,8 +106,7 @@ async def test_it_says_when_the_averages_win_and_when_there_is_too_little_for_li
 
 
 async def test_on_clicks_it_studies_the_chance_of_a_hit(few_clicks, cli):
-    async with running(few_clicks) as app:
-        await app.press("3")
+    async with running(few_clicks, page="Reliability") as app:
         (expected,) = await of_its_command(app, cli)
         assert f"{float(expected['observed']):.1%} were hits, and {float(expected['promised']):.1%}" in sentence(app)
         assert f"{float(expected['hit_auc']):.3f}" in app.text
@@ -118,8 +114,7 @@ async def test_on_clicks_it_studies_the_chance_of_a_hit(few_clicks, cli):
 
 
 async def test_every_chart_has_axes_and_a_sentence(few_films):
-    async with running(few_films) as app:
-        await app.press("3")
+    async with running(few_films, page="Reliability") as app:
         for _ in range(2):
             for _ in charts(app):
                 assert sentence(app)

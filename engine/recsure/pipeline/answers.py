@@ -22,7 +22,7 @@ from recsure.models.knn.absence import why_no_neighbours
 from recsure.models.knn.model import Knn
 from recsure.models.knn.reasons import Reasons, raters_of, reasons
 from recsure.models.liking import has_opinions
-from recsure.pipeline.contributions import contributions, has_account, sources
+from recsure.pipeline.contributions import contributions, has_account, sources, strongest
 from recsure.pipeline.items import Items
 from recsure.pipeline.stages import Stages
 from recsure.uncertainty.evidence import Evidence
@@ -153,11 +153,14 @@ class Pipeline(Stages):
         return reasons(self.knn.predictor, profile, self.ratings.items.number(item))
 
     def main_sources(self, profile: Profiles, item: Any, most: int) -> pd.DataFrame | None:
-        """The first rows of the view `items` that speak for the item, or None if the ranker has no such account."""
+        """The rows of the view `items` that speak most for the item, or None if the ranker has no such account.
+
+        Liked items come first, since a shared dislike alone explains little. The greatest of all is never left out.
+        """
         if not has_account(self.ranker):
             return None
         parts = contributions(self.ranker, profile, self.ratings.items.number(item))
-        return sources(self.ratings, profile, np.maximum(parts, 0), most)
+        return sources(self.ratings, profile, strongest(parts, self.thresholds.liked(profile.rated.value), most))
 
     def why_no_neighbours(self, profile: Profiles) -> str:
         """A sentence, or nothing if the profile has neighbours."""

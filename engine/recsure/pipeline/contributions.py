@@ -30,10 +30,17 @@ def contributions(ranker: Any, profile: Profiles, item: int) -> Array:
     return np.asarray(ranker.contributions(profile, item))
 
 
-def sources(ratings: Ratings, profile: Profiles, parts: Array, most: int | None = None) -> pd.DataFrame:
+def strongest(parts: Array, is_liked: Array, most: int) -> Array:
+    """Only the `most` greatest positive parts, those of liked items first, and the greatest of all. The rest are 0."""
+    order = np.argsort(-parts, kind="stable")[: np.count_nonzero(parts > 0)]
+    kept = np.concatenate([order[:1], order[np.argsort(~is_liked[order], kind="stable")][:most]])
+    return np.where(np.isin(np.arange(len(parts)), kept), parts, 0)
+
+
+def sources(ratings: Ratings, profile: Profiles, parts: Array) -> pd.DataFrame:
     """The items that contribute anything, the greatest first."""
     order = np.argsort(-parts, kind="stable")
-    order = order[parts[order] != 0][:most]
+    order = order[parts[order] != 0]
     items = profile.rated.index[order]
     figures = {"rating": profile.rated.value[order], "contribution": parts[order]}
     return pd.DataFrame({"item": ratings.items[items], "title": ratings.titles_of(items)} | figures)

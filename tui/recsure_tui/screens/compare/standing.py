@@ -51,7 +51,6 @@ def rows(standings: Standings, unjudged: Sequence[Result]) -> DataFrame:
     """The comparison at its cutoff. A result with neither figures nor a failure is still waiting."""
     results, table = standings.results, standings.table()
     best = winners(results, standings.cutoffs[0])
-    del best["served"]  # nearly every row fills its lists
     if "verdict" in table:
         table["verdict"] = table.verdict.where([_state(each) != "waiting" for each in results])
     table.attrs = standings.for_report(table)

@@ -114,9 +114,7 @@ class Browsing(Page):
 
     def _ask(self) -> None:
         user = self._asked = self._who()
-        if self._settling:
-            self._settling.stop()
-        self.tasks.cancel("calibrated")
+        self._unsettle()
         if not self._sides or user is None or self.tasks.is_busy("fit"):
             return
         name = "the guest" if self.session.is_guest else item_name(self.users.row or {}, "user")
@@ -150,9 +148,18 @@ class Browsing(Page):
         elif not own.items.is_prepared:
             self.tasks.start("background", own.items.prepare, again)
         if own.chances and not self.tasks.is_busy("user"):
-            if self._settling:
-                self._settling.stop()
-            self._settling = self.set_timer(SETTLED, self.panels.add_calibration)
+            self._unsettle()
+            self._settling = self.set_timer(SETTLED, self._settled)
+
+    def _unsettle(self) -> None:
+        if self._settling:
+            self._settling.stop()
+        self._settling = None
+        self.tasks.cancel("calibrated")
+
+    def _settled(self) -> None:
+        self._unsettle()
+        self.panels.add_calibration()
 
     @on(Table.Moved, "#users")
     def _user_moved(self) -> None:

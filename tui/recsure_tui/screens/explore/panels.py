@@ -163,10 +163,10 @@ def _title(view: UserView, side: int) -> str:
     limits = f" · reliability ≥ {settings.min_reliability:g}" * bool(settings.min_reliability)
     limits += "" if limit is None else f" · dislike ≤ {100 * limit:g}%"
     if len(ask.sides) == 1:
-        order = fitted.ranker or settings.sort
+        order = fitted.ranker or ("knn" if settings.sort == "likely" else f"knn, by {settings.sort}")
         return f"Any item, for {ask.name}" if ask.search else f"Recommended for {ask.name} · {order}{limits}"
     frame = view.lists[side].source
-    own = "" if ask.search else f" · {frame['_is_own'].sum()} of {TOP} differ (+)"
+    own = "" if ask.search else f" · {frame['_is_own'].sum()}/{TOP} differ (+)"
     return f"{fitted.ranker or 'knn'} for {ask.name}{own}{limits}"
 
 
