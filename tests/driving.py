@@ -1,6 +1,8 @@
 """Driving the app in tests."""
 
 import asyncio
+import shlex
+import sys
 from contextlib import asynccontextmanager
 
 from recsure_tui.app import RecsureApp
@@ -33,7 +35,8 @@ class Driver:
         return is_working or any(getattr(node, "_settling", None) for node in nodes) or bool(self.session.doing)
 
     def _has_messages(self):
-        is_waiting = not self.page.is_mounted or self.page._callbacks or self.page._layout_required
+        page = self.page
+        is_waiting = not page.is_mounted or page._callbacks or page._layout_required or self.app._resize_timer
         return is_waiting or any(node.message_queue_size for node in self._nodes)
 
     async def until(self, condition):
@@ -55,6 +58,11 @@ class Driver:
             await self.drain()
             calm = 0 if self.is_busy() else calm + 1
             await self.until(lambda: not self.is_busy())
+
+    async def command(self):
+        """The arguments of the command that `y` copies."""
+        await self.press("y", "escape")
+        return shlex.split(self.app.clipboard)[1:]
 
     async def calibrated(self):
         await self.until(lambda: (self.page.panels.recommended.row or {}).get("low", 0) > 0)
@@ -83,6 +91,7 @@ async def running(data="sample:paper", size=(80, 24), *, page=None, remembers=Fa
     app = RecsureApp(Session(data, **session), remembers=remembers, offers_recent=offers_recent)
     if page:
         app._opener._on_opened = lambda screen: app._opened(screen or page)
+    app._capture_stdout, app._capture_stderr = sys.stdout, sys.stderr  # a test may run a command meanwhile
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         await driver.settle()

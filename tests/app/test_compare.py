@@ -1,5 +1,4 @@
 import re
-import shlex
 import threading
 
 import pytest
@@ -28,11 +27,6 @@ def verdict(app):
     return [text for text, _ in app.page.verdict._paragraphs]
 
 
-async def copied(app):
-    await app.press("y", "escape")
-    return shlex.split(app.app.clipboard)[1:]
-
-
 async def test_it_opens_with_the_verdict_and_equals_the_api_and_its_command(few_films, cli):
     expected = recsure.compare(few_films)
     async with running(few_films, (200, 60), page="Compare") as app:
@@ -43,7 +37,7 @@ async def test_it_opens_with_the_verdict_and_equals_the_api_and_its_command(few_
         assert [line.split()[2] for line in app.text.splitlines() if re.search(r"flattered \d", line)] == ["bmf"]
         await app.press("down")
         assert "User kNN exactly as it was first" in app.text
-        command = await copied(app)
+        command = await app.command()
     assert [float(row["ndcg"]) for row in cli("", *command, "--format", "csv").rows] == list(expected.ndcg)
 
 
@@ -137,7 +131,7 @@ async def test_requirements_pass_fail_or_are_undecided(few_films, cli):
         await app.press("ctrl+u")
         await app.type("ndcg:1%", "enter")
         assert all(words in app.text for words in ("✓ pass", "✗ fail", "undecided", "random fails against knn"))
-        decided, command = list(rows(app).verdict[1:]), await copied(app)
+        decided, command = list(rows(app).verdict[1:]), await app.command()
     result = cli("", *command, "--format", "csv")
     assert (result.status, re.findall(r",(pass|fail|undecided),", result.out)) == (3, decided)
 
@@ -154,13 +148,13 @@ async def test_segments_and_each_user(few_films, cli):
             assert words in app.text
             expected = {
                 (row["recommender"], row["segment"]): float(row["ndcg"])
-                for row in cli("", *await copied(app), "--format", "csv").rows
+                for row in cli("", *await app.command(), "--format", "csv").rows
             }
             assert f"--segment={by}" in app.app.clipboard
             assert rows(app).set_index(["recommender", "segment"]).ndcg.to_dict() == expected
         assert "small" not in next(line for line in app.text.splitlines() if "outsider" in line)
         await app.press("up")
-        assert "--view=users" in await copied(app)
+        assert "--view=users" in await app.command()
         each_user = rows(app)
         await app.press("escape")
         assert list(each_user.groupby("recommender").ndcg.mean()) == pytest.approx(list(rows(app).ndcg))
@@ -171,7 +165,7 @@ async def test_the_web_page_is_that_of_the_command(few_films, cli, tmp_path, mon
     async with running(few_films, line_up=PAIR, page="Compare") as app:
         await app.press("e")
         await app.type("a.html", "enter")
-        command = await copied(app)
+        command = await app.command()
     assert cli("", *command, "-o", "b.html").status == 0
     page = (tmp_path / "a.html").read_text()
     assert all(words in page for words in ("finds the most", "<svg", "best figures are in bold"))

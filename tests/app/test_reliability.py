@@ -1,5 +1,3 @@
-import shlex
-
 import pytest
 
 import recsure
@@ -24,8 +22,7 @@ def sentence(app):
 
 
 async def of_its_command(app, cli):
-    await app.press("y", "escape")
-    return cli("", *shlex.split(app.app.clipboard)[1:], "--format", "csv").rows
+    return cli("", *await app.command(), "--format", "csv").rows
 
 
 async def test_a_threshold_shows_what_it_buys_and_goes_to_explore(few_films):
@@ -41,7 +38,9 @@ async def test_a_threshold_shows_what_it_buys_and_goes_to_explore(few_films):
 
 @pytest.mark.parametrize("knn, count", [({"k": 7, "shrink": 5}, 2), ({"preset": "paper"}, 6)], ids=["own", "paper"])
 async def test_its_command_gives_what_it_shows(few_films, cli, knn, count):
-    async with running(few_films, knn=KnnSettings(**knn), protocol=Protocol(seed=3, sample_users=90), page="Reliability") as app:
+    async with running(
+        few_films, knn=KnnSettings(**knn), protocol=Protocol(seed=3, sample_users=90), page="Reliability"
+    ) as app:
         assert len(rows(app)) == count
         assert not any(jargon in app.text for jargon in ("RPI", " paper "))
         if count == 2:
@@ -118,6 +117,8 @@ async def test_every_chart_has_axes_and_a_sentence(few_films):
         for _ in range(2):
             for _ in charts(app):
                 assert sentence(app)
-                assert all(mark in app.text for mark in ("┤", "┬", f"→ {app.page.query_one('#first').figure.x_label} "))
+                assert all(
+                    mark in app.text for mark in ("┤", "┬", f"→ {app.page.query_one('#first').figure.x_label} ")
+                ), app.text
                 await app.press("down")
             await app.press("g", "shift+tab", "down", "enter")

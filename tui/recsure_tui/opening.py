@@ -180,6 +180,7 @@ class Opener:
             rows = getattr(error, "preview", ())
             preview = "\n".join(" ".join(fit(clean(cell), 11) for cell in row[:6]) for row in rows)
             text = in_words(str(error).replace("give this file as `profile=`", "press P on Explore to open this file"))
+            text = re.sub(r"\. Give .*", ".", text) if choices else text  # the choices say it
             choices["Set the reading options…"] = {}
             self._app.push_screen(
                 Choice("How should this be read?", text or describe(error), choices, preview), read_with

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from rich.cells import cell_len
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -52,7 +53,8 @@ class Facts(Prose):
         if (share := facts.get("more_divisive_than")) is not None:
             sentences.append(f"More divisive than {min(share, 0.99):.0%} of items.")
         labels = [f"{name.capitalize()}: {values}" for name, values in self.frame.attrs["labels"].items()]
-        lines = wrapped("\n".join([" ".join(sentences), *labels]), width)
+        whole_title = [self.title] * (cell_len(self.title) > width)  # the frame cuts it short
+        lines = wrapped("\n".join([*whole_title, " ".join(sentences), *labels]), width)
         most, size = max(votes.values(), default=0), max((len(f"{level:g}") for level in votes), default=0)
         for level, count in reversed(votes.items()):
             length = min(width - size - len(f"{most:,}") - 2, 50)
@@ -110,6 +112,8 @@ class ItemPage(Page):
             session.fitted = (fitted, *session.fitted[1:])
             self.facts.tell(facts, item_name(dict(zip(facts.fact, facts.value, strict=True))))
             self.similar.show(similar, empty="Its raters rated nothing else.", select=visit.row)
+            for table in (self.fans, self.critics):
+                table.show(None, empty="Working it out…")
             self.call_after_refresh(self._find_audience, fitted, visit)
 
         self.clear()

@@ -1,5 +1,7 @@
 """One recommender's bad suggestions: who got them, which items they were, and each user's list."""
 
+from dataclasses import replace
+
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -22,7 +24,13 @@ def _verdict(row: Row, width: int) -> Line:
     ]
 
 
-USERS = (column("user"), column("fold", 4, room=36), column("disliked", 8), column("first_at", 5), column("liked", 5))
+USERS = (
+    column("user"),
+    column("fold", 4, room=40),
+    column("disliked", 8),
+    column("first_at", 5),
+    column("liked", 5),
+)
 ITEMS = (ITEM, column("disliked", 8), column("liked", 5, room=60), column("suggested", 9))
 LIST = (
     column("rank", 3),
@@ -46,8 +54,14 @@ class MistakesPage(Page):
         self._subject, self._command = (result, split, at), command
         self._mistakes: Mistakes | None = None
         self._item: Row | None = None
-        self._users = Table("Worst served", USERS, "_list", "worst-served", ["user"])
-        self._items = Table("Most often disliked", ITEMS, "item", "most-disliked", ["item", "title"])
+        self._word = "disliked" if split.ratings.has_dislikes else "little played"  # few plays are no dislike
+        label = "disliked" if split.ratings.has_dislikes else "few plays"
+        users, items = (
+            [replace(each, label=label) if each.key == "disliked" else each for each in columns]
+            for columns in (USERS, ITEMS)
+        )
+        self._users = Table("Worst served", users, "_list", "worst-served", ["user"])
+        self._items = Table(f"Most often {self._word}", items, "item", "most-disliked", ["item", "title"])
         self._list = Table("List", LIST, "rank", "list")
 
     def body(self) -> ComposeResult:
@@ -66,13 +80,13 @@ class MistakesPage(Page):
 
     def _find_users(self, item: Row | None) -> None:
         if mistakes := self._mistakes:
-            self._item, title = item, f"Disliked {item_name(item)}" if item else "Worst served"
+            self._item, title = item, f"{self._word.capitalize()} {item_name(item)}" if item else "Worst served"
             self.tasks.start(
                 "users",
                 lambda: self._users.prepared(
                     mistakes.users(item["item"] if item else None).rename(columns={"number": "_list"})
                 ),
-                lambda sheet: self._users.show(sheet, title, "No list holds an item that its user disliked."),
+                lambda sheet: self._users.show(sheet, title, "No list holds a bad suggestion."),
             )
 
     @on(Table.Moved, "#worst-served")

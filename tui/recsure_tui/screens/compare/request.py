@@ -54,6 +54,7 @@ class Request:
         is_finished = all(each.folds or each.failure for each in self.standings.results)
         standings = (self if is_finished else self.of_scored()).with_attributes()
         standings = replace(standings, cutoffs=standings.split.protocol.at)
-        table = as_report(standings.table(self.segment), standings, self.options, self.segment, self.view)
+        options = self.options.changed(seed=None)  # the protocol has it
+        table = as_report(standings.table(self.segment), standings, options, self.segment, self.view)
         table.attrs["provenance"] |= {"command": command_line}
         return table

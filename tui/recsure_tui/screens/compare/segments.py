@@ -99,6 +99,7 @@ class SegmentsPage(Page):
             self.table.show(found[0], by.capitalize() if is_of_users else f"By {by}")
             self._words.show(*found[1])
 
+        self._words.show(("Working it out…", FAINT))
         self.tasks.start("segments", work, show)
 
     @on(Table.Followed, "#cuts")

@@ -92,11 +92,13 @@ def _why_no_dislikes(standings: Standings) -> str:
 def figures(results: Sequence[Result], at: int) -> list[Figure]:
     """Only those whose figures some rival has."""
     rivals = {number: each for number, each in enumerate(results) if each.is_rival}
+    stars = winners(results, at)  # short lists do not win on dislikes
     known = {key for key in AXES for each in rivals.values() if not is_missing(each.rows[at][key])}
 
     def best(key: str) -> str:
         rows = [each.rows[at] for each in rivals.values() if not is_missing(each.rows[at][key])]
-        row = (min if key == EXPECTED else max)(rows, key=lambda row: row[key])
+        starred = [results[number].rows[at] for number in stars[key]] if key == EXPECTED else []
+        row = (min if key == EXPECTED else max)(starred or rows, key=lambda row: row[key])
         return f"{short(row['recommender'])} {AXES[key][2]}"
 
     def series(kind: Literal["line", "points"], *keys: str) -> Iterator[Series]:

@@ -105,6 +105,7 @@ class Browsing(Page):
         if self.session.is_guest != self.has_class("-guest"):
             self.set_class(self.session.is_guest, "-guest")
             self.set_focus(self.panels.recommended if self.session.is_guest else self.users)
+            self.show_keys()
         if self._who() != self._asked:
             self.offers.restyle()
             self._ask()

@@ -18,8 +18,9 @@ from recsure_tui.widgets.sheet import Row
 from recsure_tui.widgets.table import Table
 lazy from recsure.data import history
 
-GUEST_ACTIONS = ("stars", "like", "dislike", "rate", "undo", "forget")
-FIRST_KEYS = ("rate", "like", "dislike", "undo", "try it")
+GUEST_ACTIONS = ("stars", "like", "dislike", "rate", "tick", "undo", "forget", "leave")
+OF_RATINGS = ("stars", "like", "dislike", "rate")
+FIRST_KEYS = ("rate", "like", "dislike", "tick", "undo", "try it", "leave")
 PROFILE_ENDINGS = (".csv", ".json", ".parquet", ".xlsx")  # what `--profile` reads back
 
 
@@ -34,14 +35,14 @@ class Explore(Browsing):
         "says how well the first ten items match what was held out, from 0 to 1."
     )
     BINDINGS = [
-        Binding(
-            "plus", "like", "like", key_display="+", tooltip="As the guest, give the best rating, or tick the item"
-        ),
+        Binding("plus", "like", "like", key_display="+", tooltip="As the guest, give the best rating"),
+        Binding("plus", "tick", "tick", key_display="+", tooltip="As the guest, tick the item, or clear its tick"),
         Binding("minus", "dislike", "dislike", key_display="-", tooltip="As the guest, give the worst rating"),
         Binding("r", "rate", "rating", show=False, tooltip="As the guest, type a rating, or remove one"),
         Binding("u", "undo", "undo", tooltip="Undo the guest's last change"),
         Binding("X", "forget", "start again", show=False, tooltip="Remove all the guest's ratings"),
-        Binding("t", "guest", "try it", tooltip="Be a guest who rates items, or stop being one"),
+        Binding("t", "guest", "try it", tooltip="Be a guest who rates items"),
+        Binding("t", "leave", "leave", tooltip="Stop being the guest, whose ratings are kept"),
         Binding("T", "copy", "copy user", show=False, tooltip="Be a guest, starting from this user's ratings"),
         Binding("P", "profile", "profile", show=False, tooltip="Be a guest, from a file such as a Letterboxd export"),
     ]
@@ -56,8 +57,8 @@ class Explore(Browsing):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in GUEST_ACTIONS:
-            return self.session.is_guest and not (self.has_clicks and action in ("stars", "dislike"))
-        return super().check_action(action, parameters) and not (action == "copy" and self.session.is_guest)
+            return self.session.is_guest and action not in (OF_RATINGS if self.has_clicks else ("tick",))
+        return super().check_action(action, parameters) and not (action in ("copy", "guest") and self.session.is_guest)
 
     def described_keys(self) -> list[Key]:
         return sorted(super().described_keys(), key=lambda key: key.binding.description not in FIRST_KEYS)
@@ -68,8 +69,11 @@ class Explore(Browsing):
 
     def action_guest(self) -> None:
         if self.session.ratings is not None:
-            self._be_guest(not self.session.is_guest)
-            self.set_focus(self.offers if self.session.is_guest else self.users)
+            self._be_guest(True)
+            self.set_focus(self.offers)
+
+    def action_leave(self) -> None:
+        self._be_guest(False)
 
     def action_copy(self) -> None:
         def copy(ratings: dict[str, float]) -> None:
@@ -101,8 +105,11 @@ class Explore(Browsing):
 
     def action_stars(self, stars: int) -> None:
         if (row := self._item) and self.session.ratings:
-            is_unticked = self.has_clicks and row["item"] in self.session.guest
-            self._rate({row["item"]: None if is_unticked else in_stars(stars, self.session.ratings.scale)})
+            self._rate({row["item"]: in_stars(stars, self.session.ratings.scale)})
+
+    def action_tick(self) -> None:
+        if row := self._item:
+            self._rate({row["item"]: None if row["item"] in self.session.guest else 1})
 
     def action_like(self) -> None:
         self.action_stars(5)
@@ -112,9 +119,7 @@ class Explore(Browsing):
             self._rate({row["item"]: self.session.ratings.scale.low})
 
     def action_rate(self) -> None:
-        if self.has_clicks:
-            self.action_like()
-        elif (row := self._item) and self.session.ratings:
+        if (row := self._item) and self.session.ratings:
             form = forms.rating_form(row, self.session.guest.get(row["item"]), self.session.ratings.scale)
             self.ask(form, self._rate)
 

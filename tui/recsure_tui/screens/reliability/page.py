@@ -87,11 +87,11 @@ class Reliability(Page):
         return self.session.predicting, self.session.protocol, self.session.ranker
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """Clicks have neither thresholds nor limits."""
-        is_of_clicks = self.session.ratings is not None and self.session.ratings.feedback == "clicks"
-        return not (is_of_clicks and action in ("threshold", "risk", "apply")) and super().check_action(
-            action, parameters
-        )
+        """Limits need dislikes, and thresholds need predictions."""
+        ratings = self.session.ratings
+        if ratings is not None and action == "risk":
+            return bool(ratings.has_dislikes)
+        return ratings is None or ratings.feedback != "clicks" or action not in ("threshold", "apply")
 
     def sync(self) -> None:
         super().sync()
@@ -227,7 +227,7 @@ class Reliability(Page):
             self.set_focus(self._list)
             self._draw()
         elif self._subject:
-            self.notify("Select the first row." if self._subject.is_variant else "Nothing in this data is a dislike.")
+            self.notify("Select the first row.")
 
     def action_apply(self) -> None:
         curve, subject, knn = self._exhibit and self._content(self._exhibit), self._subject, self.session.knn
