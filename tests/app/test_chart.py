@@ -1,7 +1,7 @@
 import re
 from itertools import pairwise
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
@@ -31,10 +31,11 @@ def test_a_chart_fits_and_its_ticks_are_even(values, scale, kind, width, height)
     assert is_even([column for column, mark in enumerate(lines[-2]) if mark == "┬"])
 
 
-@given(st.integers(-1000, 1000), st.integers(1, 10**5), SCALES, st.integers(5, 150))
-def test_a_tick_stands_where_its_value_is_drawn(low, span, scale, cells):
+@given(st.integers(-1000, 1000), st.integers(1, 10**5), SCALES, st.integers(5, 150), st.integers(1, 2))
+@example(10, 82, 1, 9, 2)
+def test_a_tick_stands_where_its_value_is_drawn(low, span, scale, cells, gap):
     low, high = low * scale, (low + span) * scale
-    axis = Axis.of_numbers(low, high, cells, lambda label: 1)
+    axis = Axis.of_numbers(low, high, cells, lambda label: gap)
     assert -0.501 <= axis.place(low) < axis.place(high) <= cells - 0.5
     assert len(axis.ticks) > 1
     assert all(abs(axis.place(float(label.replace(",", ""))) - cell) < 1e-6 for cell, label in axis.ticks.items())

@@ -26,10 +26,11 @@ class Axis:
         for step in (unit * n for n in (0.5, 1, 2, 5, 10, 20, 50, 100)):
             apart = int((cells - 1) * step / (high - low) + 1e-9)
             axis = cls._stepped(low, high, step, apart)
-            if len(axis.ticks) > 1 and apart >= max(map(gap, axis.ticks.values())) and axis.place(high) < cells - 0.5:
+            if len(axis.ticks) > 1 and axis.place(high) < cells - 0.5:
+                crowding = max(max(map(gap, axis.ticks.values())) - apart, 0)  # still better than no ticks
                 filled = (axis.place(high) - axis.place(low)) / cells
-                count = len(axis.ticks)
-                choices.append((filled - 0.1 * max(FEWEST_TICKS - count, 0, (count - MOST_TICKS) / 4), axis))
+                miscount = max(FEWEST_TICKS - len(axis.ticks), 0, (len(axis.ticks) - MOST_TICKS) / 4)
+                choices.append((filled - 0.1 * miscount - 10 * crowding, axis))
         return max(choices, key=lambda choice: choice[0])[1]
 
     @classmethod
