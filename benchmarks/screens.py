@@ -126,7 +126,7 @@ def following(terminal: Terminal) -> dict[str, float]:
     terminal.until("Rate these: ")
     terminal.send("1")
     terminal.drain()
-    return {"item": opening, "rating": answers(terminal, "4", [f" 1 of {count} " for count in range(2, 42)])}
+    return {"item": opening, "rating": answers(terminal, "4", [f" of {count} " for count in range(2, 42)])}
 
 
 def explore(data: Path) -> dict[str, float]:
@@ -148,10 +148,10 @@ def explore(data: Path) -> dict[str, float]:
 
 def seconds_to_end(data: Path, key: str | None) -> float:
     """From a key, or a dropped connection, in the middle of a comparison."""
-    with terminal_for([*RECSURE, str(data)]) as terminal:
+    with terminal_for([*RECSURE, str(data), "--no-cache"]) as terminal:
         terminal.until("Recommended for")
         terminal.send("2")
-        terminal.until("5 of 8 done")
+        terminal.until("3 of 6 done")
         start = time.perf_counter()
         terminal.send(key) if key else os.close(terminal.master)
         while terminal.process.poll() is None:
