@@ -121,6 +121,7 @@ def answers(terminal: Terminal, key: str, marks: list[str], then: str = "") -> f
 def following(terminal: Terminal) -> dict[str, float]:
     """Opening an item until its similar items show, and a guest's rating until the lists have followed it."""
     terminal.send("\r")
+    terminal.drain()
     opening = answers(terminal, "j\r", [" 1 of 100 "] * 40, then="\x1b[27u")  # an Esc that needs no pause
     terminal.send("t")
     terminal.until("Rate these: ")

@@ -103,7 +103,12 @@ class Data(Page):
         self.set_status((str(ratings.origin.facts["columns"]), ""))
         self.tasks.start("charts", partial(figures, ratings), self._charts.show)
         self.tasks.start("facts", facts, self._show_facts)
-        self.tasks.start("items", lambda: self._items.prepared(recsure.inspect(ratings, "items")), self._items.show)
+        self.tasks.start("items", lambda: self._items.prepared(recsure.inspect(ratings, "items")), self._show_items)
+
+    def _show_items(self, sheet: Sheet) -> None:
+        """The words are gathered now, so that the first search need not wait for them."""
+        self._items.show(sheet)
+        self.tasks.start("items", lambda: sheet.index and sheet.index.words, lambda _: None)
 
     def _show_facts(self, sheet: Sheet) -> None:
         self._facts.show(sheet)
