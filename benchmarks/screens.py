@@ -105,15 +105,17 @@ def stock_moves() -> float:
         return moves(terminal, "Item 30 for {} ")[0]
 
 
-def answers(terminal: Terminal, key: str, marks: list[str], then: str = "") -> float:
-    """The 95th percentile of the time from a key to each mark in turn. `then` is sent after each."""
+def answers(terminal: Terminal, key: str, marks: list[str], then: tuple[str, ...] = ()) -> float:
+    """The 95th percentile of the time from a key to each mark in turn. The keys of `then` follow each."""
     seconds = []
     for mark in marks:
         start = time.perf_counter()
         terminal.send(key)
         terminal.until(mark)
         seconds.append(time.perf_counter() - start)
-        terminal.send(then)
+        for each in then:
+            terminal.send(each)
+            terminal.drain(0.1)
         terminal.drain(0.3)
     return float(np.quantile(seconds, 0.95))
 
@@ -122,7 +124,7 @@ def following(terminal: Terminal) -> dict[str, float]:
     """Opening an item until its similar items show, and a guest's rating until the lists have followed it."""
     terminal.send("\r")
     terminal.drain()
-    opening = answers(terminal, "j\r", [" 1 of 100 "] * 40, then="\x1b[27u")  # an Esc that needs no pause
+    opening = answers(terminal, "\r", [" 1 of 100 "] * 40, then=("\x1b[27u", "j"))  # an Esc that needs no pause
     terminal.send("t")
     terminal.until("Rate these: ")
     terminal.send("1")

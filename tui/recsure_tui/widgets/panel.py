@@ -1,6 +1,7 @@
 """A framed panel that repaints only the lines that changed, which is what keeps the app quick over SSH."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -46,6 +47,17 @@ def wrapped(text: str, width: int, style: str = "") -> list[Line]:
     return [[(line.plain.rstrip(), style)] for line in lines]
 
 
+def _end_of_change(old: Line, new: Line, width: int) -> int:
+    """From this cell on, two framed lines look alike. A short line is filled with spaces up to its frame."""
+    if not old or old[-1] != new[-1]:
+        return width
+    ends = [sum(cell_len(text) for text, _ in line[:-1]) for line in (old, new)]
+    alike = takewhile(
+        lambda pair: ends[0] == ends[1] and pair[0] == pair[1], zip(old[-2::-1], new[-2::-1], strict=False)
+    )
+    return min(max(ends) - sum(cell_len(text) for (text, _), _ in alike), width)
+
+
 class Panel(Painter):
     """Subclasses give `lines`, and call `redraw` when those may have changed. Focus shows as a heavy frame."""
 
@@ -63,9 +75,10 @@ class Panel(Painter):
 
     def redraw(self) -> None:
         before, self._drawn = self._drawn, self._framed(*self.size)
-        changed = [y for y, line in enumerate(self._drawn) if y >= len(before) or before[y] != line]
-        if changed:
-            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+        width, before = self.size.width, [*before, *[()] * len(self._drawn)]
+        pairs = enumerate(zip(before, self._drawn, strict=False))
+        if changed := [Region(0, y, _end_of_change(old, new, width), 1) for y, (old, new) in pairs if old != new]:
+            self.refresh(*changed)
 
     def _framed(self, width: int, height: int) -> list[Line]:
         if width < 6 or height < 2:

@@ -13,6 +13,8 @@ from recsure_tui.widgets.sheet import Row, item_name
 lazy from recsure import Pipeline, Profiles
 
 NAMED = 3  # of the user's own items
+TYPICAL = {"low": 3, "high": 5, "p_like": 0.9, "p_dislike": 0.05, "p_hit": 0.1}  # for the length of the sentence
+COMING = "coming"  # in place of a style: the text's room is kept blank, so that nothing jumps when it arrives
 
 
 def gauge(reliability: float, width: int) -> Line:
@@ -48,7 +50,10 @@ class Story:
             yield f"It is {note.replace('; little', '. There is little else')}.", ""
         else:
             yield self._because or f"Nothing that {self._who} {self._verb} leads to it.", ""
-        yield self._chances(row), "bold"
+        if chances := self._chances(row):
+            yield chances, "bold"
+        elif "p_hit" in row or not is_missing(row.get("prediction")):
+            yield self._chances({name: TYPICAL[name] for name in TYPICAL.keys() & row}), COMING
         yield self._sum(), ""
         yield self._raters(), ""
         if self._is_likely and not is_missing(row["rank"]):
@@ -107,4 +112,4 @@ class Why(Prose):
 
     def content(self, width: int) -> Sequence[Line]:
         paragraphs = self._story.paragraphs(self._row) if self._story else ()
-        return [line for text, style in paragraphs for line in wrapped(text, width, style)]
+        return [() if style == COMING else line for text, style in paragraphs for line in wrapped(text, width, style)]
