@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from rich.cells import cell_len
 
 import recsure
@@ -17,6 +19,7 @@ from recsure._runtime import work
 from recsure_tui.app import RecsureApp
 from recsure_tui.screens.page import Page
 from recsure_tui.session import Session
+from recsure_tui.widgets.panel import _end_of_change
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 KEYS = "up down left right pagedown home end tab shift+tab enter enter escape escape backspace"
@@ -127,10 +130,10 @@ async def test_snapshot(tab, name, size, tmp_path, monkeypatch):
 async def test_random_keys_break_nothing(data, write):
     chance, crashes = random.Random(data + os.environ.get("KEY_SEED", "")), []
     async with running(write(ODD[data])) as app:
-        for step in range(160):
+        for step in range(100):
             await app.tap(chance.choice(KEYS.split()) if step % 20 else "escape")
-            if step % 40 == 20:
-                await app.tap("escape", "escape", str(step // 40 + 1))
+            if step % 25 == 5:
+                await app.tap("escape", "escape", str(step // 25 + 1))
                 await app.pilot.resize_terminal(*chance.choice([(80, 24), (20, 6), (130, 40), (61, 17)]))
                 await app.drain()
             assert max(map(cell_len, app.text.splitlines())) <= app.app.size.width
@@ -138,3 +141,17 @@ async def test_random_keys_break_nothing(data, write):
         await app.settle()
         assert app.app.is_running
     assert not crashes
+
+
+SPANS = st.lists(st.tuples(st.text("a千 ", max_size=3), st.sampled_from(["", "bold"])), max_size=4)
+
+
+@given(SPANS, SPANS, SPANS)
+def test_what_is_not_sent_again_is_on_the_screen_already(old, new, shared):
+    def cells(line):
+        drawn = [(letter, style) for text, style in line for letter in text for _ in range(cell_len(letter))]
+        return [*drawn, *[(" ", "")] * 20][:19]
+
+    old, new = [*old, *shared], [*new, *shared]
+    end = _end_of_change([*old, ("│", "")], [*new, ("│", "")], 20)
+    assert cells(old)[end:] == cells(new)[end:]

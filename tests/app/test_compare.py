@@ -5,6 +5,8 @@ import pytest
 
 import recsure
 from driving import running
+from naive import random_frame
+from recsure import ReadOptions
 from recsure.data import NO_RATINGS
 from recsure.evaluation.judge import Judge
 from recsure.evaluation.protocol import Protocol
@@ -208,3 +210,10 @@ async def test_enter_leads_to_the_worst_served_their_lists_and_the_items(few_fil
         assert "Disliked " in app.text
         await app.press("escape", "escape")
         assert "Overview" in app.text
+
+
+async def test_few_plays_are_not_called_dislikes(write):
+    plays = random_frame(users=30, items=20).assign(rating=lambda frame: frame.rating**3).to_csv(index=False)
+    async with running(write(plays), reading=ReadOptions(counts=True), line_up=("pop",), page="Compare") as app:
+        await app.press("enter")
+        assert ("little played" in app.text, "disliked " in app.text.partition("Bad suggestions")[0]) == (True, False)

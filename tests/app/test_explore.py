@@ -73,26 +73,27 @@ async def test_options_change_in_place_and_bad_ones_keep_the_form_open():
         )
 
 
-async def test_another_ranker_orders_the_list(films):
-    async with running("sample:films") as app:
+async def test_another_ranker_orders_the_list(few_films):
+    async with running(few_films) as app:
+        films = app.session.ratings
         await app.type("Rpop", "enter")
         counts = films.item_counts[[films.items.number(item) for item in listed(app)]]
         assert "· pop" in app.text
         assert list(counts) == sorted(counts, reverse=True)
 
 
-async def test_a_spec_of_knn_changes_the_header_and_the_status(films):
-    async with running("sample:films") as app:
+async def test_a_spec_of_knn_changes_the_header_and_the_status(few_films):
+    async with running(few_films) as app:
         await app.type("Rknn:k=3", "enter")
         assert " k=3 " in app.text.splitlines()[0] + " "
-        assert f"MAE {recsure.compare(films, 'knn:k=3').mae[0]:.3f}" in app.text
+        assert f"MAE {recsure.compare(few_films, 'knn:k=3').mae[0]:.3f}" in app.text
         assert len(app.page.panels.neighbours.sheet) == 3
 
 
-async def test_the_chances_follow_the_thresholds(films):
-    async with running("sample:films", protocol=Protocol(relevant=5, anti_relevant=3)) as app:
+async def test_the_chances_follow_the_thresholds(few_films):
+    async with running(few_films, protocol=Protocol(relevant=5, anti_relevant=3)) as app:
         await app.calibrated()
-        shown = list(app.page.panels.recommended.sheet.frame.p_dislike[:10])
+        films, shown = app.session.ratings, list(app.page.panels.recommended.sheet.frame.p_dislike[:10])
     own, usual = recsure.UserKNN(relevant=5, anti_relevant=3).fit(films), recsure.UserKNN().fit(films)
     assert shown == list(own.recommend(1, calibrated=True).p_dislike)
     assert sum(shown) > 2 * usual.recommend(1, calibrated=True).p_dislike.sum()
@@ -104,8 +105,8 @@ async def test_says_why_there_are_no_neighbours(write):
         assert "they gave every item 3.3" in app.text
 
 
-async def test_says_when_knn_loses_and_offers_the_baseline():
-    async with running("sample:films", knn=EXAMPLE) as app:
+async def test_says_when_knn_loses_and_offers_the_baseline(few_films):
+    async with running(few_films, knn=EXAMPLE) as app:
         assert "knn is worse than plain averages" in app.text
         await app.press("b")
         assert app.session.knn.centre == "baseline"
@@ -186,8 +187,8 @@ async def test_export_asks_before_overwriting_and_spares_the_input(write, tmp_pa
         assert "Neighbours" in Path("s.svg").read_text()
 
 
-async def test_the_command_gives_what_the_screen_shows(cli):
-    async with running("sample:films", (160, 40), knn=KnnSettings(preset="paper", k=200, sort="prediction")) as app:
+async def test_the_command_gives_what_the_screen_shows(few_films, cli):
+    async with running(few_films, (160, 40), knn=KnnSettings(preset="paper", k=200, sort="prediction")) as app:
         await app.calibrated()
         shown = app.page.panels.recommended.sheet.frame[:10]
         assert "80% range" in app.text

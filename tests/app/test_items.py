@@ -85,6 +85,19 @@ async def test_why_names_the_users_items_and_exports_them(write, cli, tmp_path, 
     assert set(exported["item"]) == {"1", "2"}
 
 
+async def test_why_leads_with_liked_items_and_keeps_the_greatest_contribution(few_films):
+    async with running(few_films, (200, 60)) as app:
+        view = app.page.panels.view
+        pipeline, shared_dislikes = view.ask.sides[0].pipeline, 0
+        for user in app.page.users.sheet.frame.user[:30]:
+            parts = pipeline.explain(user, view.item.item, "items").query("contribution > 0")
+            named = pipeline.main_sources(pipeline.ratings.profile(user), view.item.item, 3)
+            expected = pd.concat([pd.concat([parts.query("rating >= 4"), parts.query("rating < 4")])[:3], parts[:1]])
+            assert named == list(dict.fromkeys(zip(expected["item"], expected.rating, strict=True)))
+            shared_dislikes += len(named) == 4
+        assert shared_dislikes
+
+
 async def test_only_one_signal_of_trust_has_a_bar(write):
     def bars(app):
         header, row = app.text.splitlines()[2:4]
@@ -154,6 +167,7 @@ async def test_clicks_show_no_empty_columns_and_a_guest_ticks(write):
         assert all(words in app.text for words in ("cosine k=200", "nDCG@10", "Because they chose", "no prediction"))
         assert not any(word in app.text for word in ("prediction  ", "gave", "mean", "MAE"))
         await app.press("t", "plus", "plus", "up", "plus")
+        assert all(words in app.text for words in ("+ tick", "t leave"))
         assert app.session.guest == {app.page.offers.sheet.row(0)["item"]: 1}
         await app.press("tab", "enter")
         assert "Most likely to pick it" in app.text

@@ -152,15 +152,18 @@ class Pipeline(Stages):
     def reasons(self, profile: Profiles, item: Any) -> Reasons:
         return reasons(self.knn.predictor, profile, self.ratings.items.number(item))
 
-    def main_sources(self, profile: Profiles, item: Any, most: int) -> pd.DataFrame | None:
-        """The rows of the view `items` that speak most for the item, or None if the ranker has no such account.
+    def main_sources(self, profile: Profiles, item: Any, most: int) -> list[tuple[str, float]] | None:
+        """The names and ratings of the own items that speak most for the item; None if the ranker has no account.
 
         Liked items come first, since a shared dislike alone explains little. The greatest of all is never left out.
         """
         if not has_account(self.ranker):
             return None
         parts = contributions(self.ranker, profile, self.ratings.items.number(item))
-        return sources(self.ratings, profile, strongest(parts, self.thresholds.liked(profile.rated.value), most))
+        places = strongest(parts, self.thresholds.liked(profile.rated.value), most)
+        labels, titles = self.ratings.items.labels, self.ratings.titles
+        own = zip(profile.rated.index[places].tolist(), profile.rated.value[places].tolist(), strict=True)
+        return [((titles and titles[number].as_py()) or labels[number].as_py(), rating) for number, rating in own]
 
     def why_no_neighbours(self, profile: Profiles) -> str:
         """A sentence, or nothing if the profile has neighbours."""

@@ -31,10 +31,10 @@ def contributions(ranker: Any, profile: Profiles, item: int) -> Array:
 
 
 def strongest(parts: Array, is_liked: Array, most: int) -> Array:
-    """Only the `most` greatest positive parts, those of liked items first, and the greatest of all. The rest are 0."""
+    """The places of the `most` greatest positive parts, those of liked items first, and of the greatest of all."""
     order = np.argsort(-parts, kind="stable")[: np.count_nonzero(parts > 0)]
-    kept = np.concatenate([order[:1], order[np.argsort(~is_liked[order], kind="stable")][:most]])
-    return np.where(np.isin(np.arange(len(parts)), kept), parts, 0)
+    kept = order[np.argsort(~is_liked[order], kind="stable")][:most]
+    return kept if not len(order) or order[0] in kept else np.append(kept, order[0])
 
 
 def sources(ratings: Ratings, profile: Profiles, parts: Array) -> pd.DataFrame:

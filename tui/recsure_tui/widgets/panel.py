@@ -51,7 +51,7 @@ def _end_of_change(old: Line, new: Line, width: int) -> int:
     """From this cell on, two framed lines look alike. A short line is filled with spaces up to its frame."""
     if not old or old[-1] != new[-1]:
         return width
-    ends = [sum(cell_len(text) for text, _ in line[:-1]) for line in (old, new)]
+    ends = [cell_len("".join([text for text, _ in line[:-1]])) for line in (old, new)]
     alike = takewhile(
         lambda pair: ends[0] == ends[1] and pair[0] == pair[1], zip(old[-2::-1], new[-2::-1], strict=False)
     )

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-lazy from pandas import DataFrame
-
 from recsure.reporting import RANGE_LEVEL
 from recsure.reporting.text import bar, counted, in_a_row, is_missing, plain, spark, two
 from recsure_tui.widgets.panel import BAD, FAINT, FAIR, GOOD, Line, wrapped
 from recsure_tui.widgets.prose import Prose
-from recsure_tui.widgets.sheet import Row, item_name
+from recsure_tui.widgets.sheet import Row
 lazy from recsure import Pipeline, Profiles
 
 NAMED = 3  # of the user's own items
@@ -26,7 +24,7 @@ def gauge(reliability: float, width: int) -> Line:
 class Story:
     """What there is to tell about one user and item. It is gathered in a worker."""
 
-    def __init__(self, pipeline: Pipeline, profile: Profiles, item: str, sources: DataFrame | None) -> None:
+    def __init__(self, pipeline: Pipeline, profile: Profiles, item: str, sources: list[tuple[str, float]] | None) -> None:
         self.reasons, self._has_dislikes = pipeline.reasons(profile, item), bool(pipeline.ratings.has_dislikes)
         self._who, self._settings = "you" if profile.users[0] < 0 else "they", pipeline.settings
         self._is_of_clicks, self._knn_predicts = pipeline.is_of_clicks, pipeline.predictor is pipeline.knn
@@ -36,10 +34,10 @@ class Story:
             self._because = f"{repr(pipeline).partition(':')[0]} gives no account of which items led here."
             return
         names: dict[str, list[str]] = {"liked": [], "chose": [], "rated": [], "disliked": []}
-        for item, title, rating in zip(sources["item"], sources["title"], sources["rating"], strict=True):
+        for title, rating in sources:
             verb = "liked" if pipeline.thresholds.liked(rating) else "rated"
             verb = "disliked" if pipeline.thresholds.disliked(rating) else verb
-            name = re.sub(r" \(\d{4}\)$", "", item_name({"item": item, "title": title}))
+            name = re.sub(r" \(\d{4}\)$", "", title)
             names[verb if self._has_dislikes else "chose"].append(re.sub(r"^(.*), (The|An?)$", r"\2 \1", name))
         parts = [f"{verb} {in_a_row(each)}" for verb, each in names.items() if each]
         joined = ", and ".join(parts) if len(parts) < 3 else in_a_row(parts)

@@ -146,7 +146,7 @@ def _list(side: Fitted, profile: Profiles, search: str, calibrated: bool) -> Dat
         frame = pipeline.search(profile, search, calibrated=calibrated and bool(chances))
     else:
         frame = pipeline.recommend(profile, LISTED, calibrated=calibrated and bool(chances))
-    if not calibrated:
+    if chances and not calibrated:
         frame = frame.reindex(columns=[*frame, *chances])  # their room, so nothing jumps
     return frame.drop(columns="prediction") if pipeline.is_of_clicks else frame
 
