@@ -130,10 +130,10 @@ async def test_snapshot(tab, name, size, tmp_path, monkeypatch):
 async def test_random_keys_break_nothing(data, write):
     chance, crashes = random.Random(data + os.environ.get("KEY_SEED", "")), []
     async with running(write(ODD[data])) as app:
-        for step in range(100):
+        for step in range(160):
             await app.tap(chance.choice(KEYS.split()) if step % 20 else "escape")
-            if step % 25 == 5:
-                await app.tap("escape", "escape", str(step // 25 + 1))
+            if step % 40 == 20:
+                await app.tap("escape", "escape", str(step // 40 + 1))
                 await app.pilot.resize_terminal(*chance.choice([(80, 24), (20, 6), (130, 40), (61, 17)]))
                 await app.drain()
             assert max(map(cell_len, app.text.splitlines())) <= app.app.size.width

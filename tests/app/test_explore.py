@@ -105,8 +105,8 @@ async def test_says_why_there_are_no_neighbours(write):
         assert "they gave every item 3.3" in app.text
 
 
-async def test_says_when_knn_loses_and_offers_the_baseline(few_films):
-    async with running(few_films, knn=EXAMPLE) as app:
+async def test_says_when_knn_loses_and_offers_the_baseline():
+    async with running("sample:films", knn=EXAMPLE) as app:
         assert "knn is worse than plain averages" in app.text
         await app.press("b")
         assert app.session.knn.centre == "baseline"

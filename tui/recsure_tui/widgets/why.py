@@ -24,7 +24,9 @@ def gauge(reliability: float, width: int) -> Line:
 class Story:
     """What there is to tell about one user and item. It is gathered in a worker."""
 
-    def __init__(self, pipeline: Pipeline, profile: Profiles, item: str, sources: list[tuple[str, float]] | None) -> None:
+    def __init__(
+        self, pipeline: Pipeline, profile: Profiles, item: str, sources: list[tuple[str, float]] | None
+    ) -> None:
         self.reasons, self._has_dislikes = pipeline.reasons(profile, item), bool(pipeline.ratings.has_dislikes)
         self._who, self._settings = "you" if profile.users[0] < 0 else "they", pipeline.settings
         self._is_of_clicks, self._knn_predicts = pipeline.is_of_clicks, pipeline.predictor is pipeline.knn
