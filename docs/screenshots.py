@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from rich.terminal_theme import MONOKAI
+from rich.terminal_theme import DIMMED_MONOKAI
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from driving import running
@@ -25,7 +25,7 @@ SCENES = {
 
 async def main() -> None:
     async with running("sample:films", (124, 34), use_cache=False) as app:
-        app.app.ansi_theme_dark, app.app.ansi_color = MONOKAI, False
+        app.app.ansi_theme_dark, app.app.ansi_color = DIMMED_MONOKAI, False
         await app.press("down", "down")
         await app.calibrated()
         for name, keys in SCENES.items():

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from textual import _wait
+from textual._compositor import Compositor
 
 from recsure.evaluation import judge
 from recsure.uncertainty import examples, trees
@@ -12,7 +13,11 @@ from recsure_tui.screens.explore import browsing
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    """The pilot guesses from the processor's load when a key is handled. The driver knows, so it need not wait."""
+    """The pilot guesses from the processor's load when a key is handled. The driver knows, so it need not wait.
+
+    A screen is drawn only when a test looks at it.
+    """
+    monkeypatch.setattr(Compositor, "render_partial_update", lambda compositor: compositor._dirty_regions.clear())
     monkeypatch.setattr(_wait, "SLEEP_GRANULARITY", 0.0005)
     monkeypatch.setattr(_wait, "SLEEP_IDLE", 1e9)
     monkeypatch.setattr(browsing, "SETTLED", 0.01)

@@ -136,8 +136,9 @@ async def test_random_keys_break_nothing(data, write):
                 await app.tap("escape", "escape", str(step // 40 + 1))
                 await app.pilot.resize_terminal(*chance.choice([(80, 24), (20, 6), (130, 40), (61, 17)]))
                 await app.drain()
-            assert max(map(cell_len, app.text.splitlines())) <= app.app.size.width
-            crashes += [text for text in (*app.session.told, app.text) if re.search(r"\wError", text)]
+            shown = app.text
+            assert max(map(cell_len, shown.splitlines())) <= app.app.size.width
+            crashes += [text for text in (*app.session.told, shown) if re.search(r"\wError", text)]
         await app.settle()
         assert app.app.is_running
     assert not crashes

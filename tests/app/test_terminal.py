@@ -48,7 +48,7 @@ def test_idle_is_silent_and_no_color_is_colourless():
     with Terminal([*RECSURE, "sample:paper", "--test", "nowhere.csv"], NO_COLOR="1") as app:
         drawn = app.until("Not tested", "Too little data") + app.drain()
         codes = {code for codes in re.findall(rb"\x1b\[([\d;]*)m", drawn) for code in codes.split(b";")}
-        assert codes <= {b"", b"0", b"1", b"2", b"7", b"39", b"49"}
+        assert codes <= {b"", b"0", b"1", b"2", b"4", b"7", b"39", b"49"}
         app.send("o")
         app.until("min-overlap")
         app.drain()

@@ -25,7 +25,7 @@ class Fitted:
             recommender = before.pipeline.ranker
             options |= {} if ranker.max_dislike is None else {"max_dislike": ranker.max_dislike}
         pipeline = Pipeline.of(recommender, relevant=protocol.relevant, anti_relevant=protocol.anti_relevant, **options)
-        self.pipeline = pipeline.fit(ratings)
+        self.pipeline: Pipeline = pipeline.fit(ratings)
         self.items = pipeline.items
         self._verdicts: dict[Any, list[Span]] = before._verdicts if before else {}
         self.chances: tuple[str, ...] | None = None  # the calibrated columns, once it is known whether there are any

@@ -146,7 +146,7 @@ class Chart(Panel, can_focus=True):
         self.redraw()
 
     def lines(self, width: int, height: int) -> Sequence[Line]:
-        key = "  ".join(f"{each.mark}\u00a0{each.name}" for each in self.figure.series if each.name)
+        key = "  ".join(f"{each.mark}·{each.name}" for each in self.figure.series if each.name)
         text = [*wrapped(self.figure.sentence, width - 2), *wrapped(key, width - 2, FAINT)]
         return [[(" ", ""), *line] for line in (*text, *plot(self.figure, width - 2, height - len(text)))]
 

@@ -127,7 +127,7 @@ class Table(Panel, can_focus=True):
         self._top = max(0, min(self._top, self._cursor, len(self.sheet) - rows), self._cursor - rows + 1)
         visible = range(self._top, min(self._top + rows, len(self.sheet)))
         self._drawn_rows = {n: self._drawn_rows.get(n) or _cells(self.sheet.row(n), layout) for n in visible}
-        header = [(" " * (gap - 1) + self._heading(column, size), "bold") for column, size, gap in layout]
+        header = [span for column, size, gap in layout for span in _underlined(self._heading(column, size), gap - 1)]
         return [
             header,
             *(self._with_cursor(line) if n == self._cursor else line for n, line in self._drawn_rows.items()),
@@ -206,6 +206,12 @@ class Table(Panel, can_focus=True):
 
     def on_mouse_scroll_up(self) -> None:
         self.action_move(-1)
+
+
+def _underlined(heading: str, gap: int) -> Line:
+    """The line shows where a heading of several words ends."""
+    before, words, after = heading.partition(heading.strip() or heading)
+    return [(" " * gap + before, ""), (words, "bold underline" if words.strip() else ""), (after, "")]
 
 
 def _cells(row: Row, layout: Layout) -> Line:

@@ -46,7 +46,7 @@ class Story:
         self._because = f"Because {self._who} {joined}." if parts else ""
 
     def paragraphs(self, row: Row) -> Iterator[tuple[str, str]]:
-        if not is_missing(note := row.get("note")):
+        if isinstance(note := row.get("note"), str):
             yield f"It is {note.replace('; little', '. There is little else')}.", ""
         else:
             yield self._because or f"Nothing that {self._who} {self._verb} leads to it.", ""

@@ -60,6 +60,7 @@ class MistakesPage(Page):
             [replace(each, label=label) if each.key == "disliked" else each for each in columns]
             for columns in (USERS, ITEMS)
         )
+        users = [each for each in users if each.key != "fold" or len(result.folds) > 1]
         self._users = Table("Worst served", users, "_list", "worst-served", ["user"])
         self._items = Table(f"Most often {self._word}", items, "item", "most-disliked", ["item", "title"])
         self._list = Table("List", LIST, "rank", "list")

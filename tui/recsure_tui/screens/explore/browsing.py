@@ -92,9 +92,9 @@ class Browsing(Page):
 
         if self.users.sheet is None:
             self.users.columns = columns.USERS if ratings.user_titles is None else columns.TITLED_USERS
-            self.panels.suit(ratings)
             self.panels.clear("Finding neighbours…")
             self.tasks.start("users", lambda: self.users.prepared(recsure.inspect(ratings, "users")), listed)
+        self.panels.suit(ratings, session.versus is not None)
         self.set_class(session.versus is not None, "-versus")
         self.tasks.start(
             "fit", lambda: tuple(fit(a, before=b) for a, b in zip(rankers, before, strict=False)), ready, failed

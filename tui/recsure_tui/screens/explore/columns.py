@@ -1,10 +1,13 @@
 """The columns of Explore's tables. One signal of trust has a bar: a calibrated chance, or else the reliability."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from rich.cells import cell_len
 
 from recsure.reporting.text import bar, fit, is_missing, plain, two
 from recsure_tui.widgets.panel import ACCENT, BAD, FAINT, FAIR, GOOD, Line
-from recsure_tui.widgets.sheet import ITEM, USER, Row, column, item_name
+from recsure_tui.widgets.sheet import ITEM, USER, Column, Row, column, item_name
 from recsure_tui.widgets.why import gauge
 
 TOP = 10  # the places in which two lists are compared
@@ -13,10 +16,10 @@ CHANCES = ("p_dislike", "p_like", "p_hit")
 
 def _item(row: Row, width: int) -> Line:
     name, rated, note = item_name(row), row.get("rated"), row.get("note")
-    marks = [("+ " if row["_is_own"] else "  ", f"bold {ACCENT}")] if "_is_own" in row else []
+    marks = [("+ ", f"bold {ACCENT}") if row["_is_own"] else ("  ", "")] if "_is_own" in row else []
     if not is_missing(rated):
         return [*marks, (f"(rated {plain(rated)}) " if "prediction" in row else "(chosen) ", FAINT), (name, "")]
-    if is_missing(note):
+    if not isinstance(note, str):
         return [*marks, (name, "")]
     if cell_len(name) + len(note) + 5 > width:
         note = "popular"
@@ -74,3 +77,10 @@ WITHOUT_DISLIKES = tuple(
     for each in RECOMMENDED
     if each.key != "p_like"
 )
+
+
+def side_by_side(listed: Sequence[Column]) -> list[Column]:
+    """With half the width, the titles and the chances come first."""
+    return [
+        replace(each, room=each.room + (6 if each.key in CHANCES else 22)) if each.room else each for each in listed
+    ]

@@ -69,10 +69,11 @@ class UserPanels:
         self.rated.show(None, "Rated")
         self.why.explain("Why")
 
-    def suit(self, ratings: Ratings) -> None:
+    def suit(self, ratings: Ratings, is_versus: bool) -> None:
         self.neighbours.columns = columns.NEIGHBOURS if ratings.user_titles is None else columns.TITLED_NEIGHBOURS
+        listed = columns.RECOMMENDED if ratings.has_dislikes else columns.WITHOUT_DISLIKES
         for table in self.lists:
-            table.columns = columns.RECOMMENDED if ratings.has_dislikes else columns.WITHOUT_DISLIKES
+            table.columns = columns.side_by_side(listed) if is_versus else listed
 
     def answer(self, ask: Ask) -> UserView:
         """In a worker."""
@@ -164,7 +165,7 @@ def _title(view: UserView, side: int) -> str:
     limits += "" if limit is None else f" · dislike ≤ {100 * limit:g}%"
     if len(ask.sides) == 1:
         order = fitted.ranker or ("knn" if settings.sort == "likely" else f"knn, by {settings.sort}")
-        return f"Any item, for {ask.name}" if ask.search else f"Recommended for {ask.name} · {order}{limits}"
+        return f"Any item, for {ask.name}" if ask.search else f"Recommended for {ask.name}{limits} · {order}"
     frame = view.lists[side].source
     own = "" if ask.search else f" · {frame['_is_own'].sum()}/{TOP} differ (+)"
     return f"{fitted.ranker or 'knn'} for {ask.name}{own}{limits}"
