@@ -105,15 +105,17 @@ def stock_moves() -> float:
         return moves(terminal, "Item 30 for {} ")[0]
 
 
-def answers(terminal: Terminal, key: str, marks: list[str], then: str = "") -> float:
-    """The 95th percentile of the time from a key to each mark in turn. `then` is sent after each."""
+def answers(terminal: Terminal, key: str, marks: list[str], then: tuple[str, ...] = ()) -> float:
+    """The 95th percentile of the time from a key to each mark in turn. The keys of `then` follow each."""
     seconds = []
     for mark in marks:
         start = time.perf_counter()
         terminal.send(key)
         terminal.until(mark)
         seconds.append(time.perf_counter() - start)
-        terminal.send(then)
+        for each in then:
+            terminal.send(each)
+            terminal.drain(0.1)
         terminal.drain(0.3)
     return float(np.quantile(seconds, 0.95))
 
@@ -121,12 +123,13 @@ def answers(terminal: Terminal, key: str, marks: list[str], then: str = "") -> f
 def following(terminal: Terminal) -> dict[str, float]:
     """Opening an item until its similar items show, and a guest's rating until the lists have followed it."""
     terminal.send("\r")
-    opening = answers(terminal, "j\r", [" 1 of 100 "] * 40, then="\x1b[27u")  # an Esc that needs no pause
+    terminal.drain()
+    opening = answers(terminal, "\r", [" 1 of 100 "] * 40, then=("\x1b[27u", "j"))  # an Esc that needs no pause
     terminal.send("t")
     terminal.until("Rate these: ")
     terminal.send("1")
     terminal.drain()
-    return {"item": opening, "rating": answers(terminal, "4", [f" 1 of {count} " for count in range(2, 42)])}
+    return {"item": opening, "rating": answers(terminal, "4", [f" of {count} " for count in range(2, 42)])}
 
 
 def explore(data: Path) -> dict[str, float]:
@@ -148,10 +151,10 @@ def explore(data: Path) -> dict[str, float]:
 
 def seconds_to_end(data: Path, key: str | None) -> float:
     """From a key, or a dropped connection, in the middle of a comparison."""
-    with terminal_for([*RECSURE, str(data)]) as terminal:
+    with terminal_for([*RECSURE, str(data), "--no-cache"]) as terminal:
         terminal.until("Recommended for")
         terminal.send("2")
-        terminal.until("5 of 8 done")
+        terminal.until("3 of 6 done")
         start = time.perf_counter()
         terminal.send(key) if key else os.close(terminal.master)
         while terminal.process.poll() is None:

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-lazy from pandas import DataFrame
-
 from recsure.reporting import RANGE_LEVEL
 from recsure.reporting.text import bar, counted, in_a_row, is_missing, plain, spark, two
 from recsure_tui.widgets.panel import BAD, FAINT, FAIR, GOOD, Line, wrapped
 from recsure_tui.widgets.prose import Prose
-from recsure_tui.widgets.sheet import Row, item_name
+from recsure_tui.widgets.sheet import Row
 lazy from recsure import Pipeline, Profiles
 
 NAMED = 3  # of the user's own items
+TYPICAL = {"low": 3, "high": 5, "p_like": 0.9, "p_dislike": 0.05, "p_hit": 0.1}  # for the length of the sentence
+COMING = "coming"  # in place of a style: the text's room is kept blank, so that nothing jumps when it arrives
 
 
 def gauge(reliability: float, width: int) -> Line:
@@ -24,7 +24,9 @@ def gauge(reliability: float, width: int) -> Line:
 class Story:
     """What there is to tell about one user and item. It is gathered in a worker."""
 
-    def __init__(self, pipeline: Pipeline, profile: Profiles, item: str, sources: DataFrame | None) -> None:
+    def __init__(
+        self, pipeline: Pipeline, profile: Profiles, item: str, sources: list[tuple[str, float]] | None
+    ) -> None:
         self.reasons, self._has_dislikes = pipeline.reasons(profile, item), bool(pipeline.ratings.has_dislikes)
         self._who, self._settings = "you" if profile.users[0] < 0 else "they", pipeline.settings
         self._is_of_clicks, self._knn_predicts = pipeline.is_of_clicks, pipeline.predictor is pipeline.knn
@@ -34,21 +36,24 @@ class Story:
             self._because = f"{repr(pipeline).partition(':')[0]} gives no account of which items led here."
             return
         names: dict[str, list[str]] = {"liked": [], "chose": [], "rated": [], "disliked": []}
-        for item, title, rating in zip(sources["item"], sources["title"], sources["rating"], strict=True):
+        for title, rating in sources:
             verb = "liked" if pipeline.thresholds.liked(rating) else "rated"
             verb = "disliked" if pipeline.thresholds.disliked(rating) else verb
-            name = re.sub(r" \(\d{4}\)$", "", item_name({"item": item, "title": title}))
+            name = re.sub(r" \(\d{4}\)$", "", title)
             names[verb if self._has_dislikes else "chose"].append(re.sub(r"^(.*), (The|An?)$", r"\2 \1", name))
         parts = [f"{verb} {in_a_row(each)}" for verb, each in names.items() if each]
         joined = ", and ".join(parts) if len(parts) < 3 else in_a_row(parts)
         self._because = f"Because {self._who} {joined}." if parts else ""
 
     def paragraphs(self, row: Row) -> Iterator[tuple[str, str]]:
-        if not is_missing(note := row.get("note")):
+        if isinstance(note := row.get("note"), str):
             yield f"It is {note.replace('; little', '. There is little else')}.", ""
         else:
             yield self._because or f"Nothing that {self._who} {self._verb} leads to it.", ""
-        yield self._chances(row), "bold"
+        if chances := self._chances(row):
+            yield chances, "bold"
+        elif "p_hit" in row or not is_missing(row.get("prediction")):
+            yield self._chances({name: TYPICAL[name] for name in TYPICAL.keys() & row}), COMING
         yield self._sum(), ""
         yield self._raters(), ""
         if self._is_likely and not is_missing(row["rank"]):
@@ -107,4 +112,4 @@ class Why(Prose):
 
     def content(self, width: int) -> Sequence[Line]:
         paragraphs = self._story.paragraphs(self._row) if self._story else ()
-        return [line for text, style in paragraphs for line in wrapped(text, width, style)]
+        return [() if style == COMING else line for text, style in paragraphs for line in wrapped(text, width, style)]

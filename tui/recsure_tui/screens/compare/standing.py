@@ -51,7 +51,6 @@ def rows(standings: Standings, unjudged: Sequence[Result]) -> DataFrame:
     """The comparison at its cutoff. A result with neither figures nor a failure is still waiting."""
     results, table = standings.results, standings.table()
     best = winners(results, standings.cutoffs[0])
-    del best["served"]  # nearly every row fills its lists
     if "verdict" in table:
         table["verdict"] = table.verdict.where([_state(each) != "waiting" for each in results])
     table.attrs = standings.for_report(table)
@@ -93,11 +92,13 @@ def _why_no_dislikes(standings: Standings) -> str:
 def figures(results: Sequence[Result], at: int) -> list[Figure]:
     """Only those whose figures some rival has."""
     rivals = {number: each for number, each in enumerate(results) if each.is_rival}
+    stars = winners(results, at)  # short lists do not win on dislikes
     known = {key for key in AXES for each in rivals.values() if not is_missing(each.rows[at][key])}
 
     def best(key: str) -> str:
         rows = [each.rows[at] for each in rivals.values() if not is_missing(each.rows[at][key])]
-        row = (min if key == EXPECTED else max)(rows, key=lambda row: row[key])
+        starred = [results[number].rows[at] for number in stars[key]] if key == EXPECTED else []
+        row = (min if key == EXPECTED else max)(starred or rows, key=lambda row: row[key])
         return f"{short(row['recommender'])} {AXES[key][2]}"
 
     def series(kind: Literal["line", "points"], *keys: str) -> Iterator[Series]:

@@ -92,9 +92,9 @@ class Browsing(Page):
 
         if self.users.sheet is None:
             self.users.columns = columns.USERS if ratings.user_titles is None else columns.TITLED_USERS
-            self.panels.suit(ratings)
             self.panels.clear("Finding neighbours…")
             self.tasks.start("users", lambda: self.users.prepared(recsure.inspect(ratings, "users")), listed)
+        self.panels.suit(ratings, session.versus is not None)
         self.set_class(session.versus is not None, "-versus")
         self.tasks.start(
             "fit", lambda: tuple(fit(a, before=b) for a, b in zip(rankers, before, strict=False)), ready, failed
@@ -105,6 +105,7 @@ class Browsing(Page):
         if self.session.is_guest != self.has_class("-guest"):
             self.set_class(self.session.is_guest, "-guest")
             self.set_focus(self.panels.recommended if self.session.is_guest else self.users)
+            self.show_keys()
         if self._who() != self._asked:
             self.offers.restyle()
             self._ask()
@@ -114,9 +115,7 @@ class Browsing(Page):
 
     def _ask(self) -> None:
         user = self._asked = self._who()
-        if self._settling:
-            self._settling.stop()
-        self.tasks.cancel("calibrated")
+        self._unsettle()
         if not self._sides or user is None or self.tasks.is_busy("fit"):
             return
         name = "the guest" if self.session.is_guest else item_name(self.users.row or {}, "user")
@@ -150,9 +149,18 @@ class Browsing(Page):
         elif not own.items.is_prepared:
             self.tasks.start("background", own.items.prepare, again)
         if own.chances and not self.tasks.is_busy("user"):
-            if self._settling:
-                self._settling.stop()
-            self._settling = self.set_timer(SETTLED, self.panels.add_calibration)
+            self._unsettle()
+            self._settling = self.set_timer(SETTLED, self._settled)
+
+    def _unsettle(self) -> None:
+        if self._settling:
+            self._settling.stop()
+        self._settling = None
+        self.tasks.cancel("calibrated")
+
+    def _settled(self) -> None:
+        self._unsettle()
+        self.panels.add_calibration()
 
     @on(Table.Moved, "#users")
     def _user_moved(self) -> None:
