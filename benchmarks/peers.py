@@ -17,7 +17,7 @@ def lenskit(train: pd.DataFrame, predicts: bool) -> Any:
     from lenskit.pipeline import predict_pipeline, topn_pipeline
 
     scorer = (
-        UserKNNScorer(max_nbrs=50) if predicts else UserKNNScorer(max_nbrs=10, feedback="implicit")
+        UserKNNScorer(max_nbrs=50) if predicts else UserKNNScorer(max_nbrs=200, feedback="implicit")
     )  # each at its best
     pipeline = predict_pipeline(scorer, fallback=False) if predicts else topn_pipeline(scorer, n=10)
     pipeline.train(from_interactions_df(train.rename(columns={"user": "user_id", "item": "item_id"})))
@@ -86,9 +86,9 @@ def implicit_job(name: str) -> Callable[[pd.DataFrame, pd.DataFrame], Timed]:
 
         def timed() -> Timed:
             if name == "hkv":
-                model = als.AlternatingLeastSquares(factors=50, regularization=10, iterations=20, **common)
+                model = als.AlternatingLeastSquares(factors=50, regularization=60, iterations=20, **common)
             elif name == "bpr":
-                model = bpr.BayesianPersonalizedRanking(factors=100, learning_rate=0.05, iterations=50, **common)
+                model = bpr.BayesianPersonalizedRanking(factors=100, learning_rate=0.01, iterations=50, **common)
             else:
                 model = nearest_neighbours.CosineRecommender(K=11, num_threads=THREADS)
             given = rated.astype(np.float64) if name == "ib" else rated

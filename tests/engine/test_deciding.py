@@ -56,6 +56,14 @@ def test_expected_dislikes_come_from_one_judge_and_punish_obscurity_and_silence(
     assert found.expected_dislikes["silent", "5"] == found.expected_dislikes["run", "5"]
 
 
+def test_on_vast_sparse_data_the_judge_goes_by_averages(few, monkeypatch):
+    monkeypatch.setattr(judge, "MANY_IDS", 0)
+    monkeypatch.setattr(judge, "FEW_EACH", 1000)
+    monkeypatch.setattr(judge, "Spec", None)
+    found = recsure.compare(few[0], ["ub", "random"], test=few[1])
+    assert 0 < found.expected_dislikes[0] < found.expected_dislikes[1]
+
+
 def test_the_users_and_their_segments_add_up_to_the_whole(few):
     runs = {"run": few[2]}
     whole, users = compared(few, runs).iloc[0], compared(few, runs, view="users")

@@ -4,12 +4,15 @@ The anti-metrics count only the dislikes that people chose to rate, so an obscur
 gives every listed item a chance of a dislike.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
+from recsure.data.profiles import Profiles
+from recsure.data.ratings import Ratings
 from recsure.data.sparse import Sparse
 from recsure.evaluation.folds import Fold
 from recsure.models.specs import Spec
@@ -20,6 +23,7 @@ from recsure.uncertainty.trees import Trees, importing_trees
 
 JUDGE = "bmf"
 LARGE, QUICK_JUDGE = 200_000, "bmf:factors=14,sweeps=20"  # on this many ratings, it loses little
+MANY_IDS, FEW_EACH = 50_000, 10
 EXAMPLES = 16_000
 JUDGING = "Estimating dislikes"
 
@@ -34,10 +38,14 @@ class Judge:
             work.note(f"expected_dislikes is empty: it takes {LEAST_EXAMPLES:,} training ratings")
             return
         work.progress(JUDGING)
-        unfitted = Spec.parse(QUICK_JUDGE if len(self._train) > LARGE else JUDGE).build
+        unfitted = _predictor_for(self._train)
         with importing_trees():
-            self._features = Features(self._train, unfitted().fit(self._train), limits)
-            features, real = examples(self._train, unfitted, limits, seed=0, enough=EXAMPLES)
+            features, real, only_turn = examples(self._train, unfitted, limits, seed=0, enough=EXAMPLES)
+            # On that much data, the model of nine tenths of it is as good a judge, and spares a second fit.
+            self._train, self._features = only_turn or (
+                fold.train,
+                Features(fold.train, unfitted().fit(fold.train), limits),
+            )
         self._trees = Trees(features, limits.disliked(real), FALLING)
         self._of_unknown_item = limits.disliked(real).mean()
 
@@ -56,6 +64,25 @@ class Judge:
         if self._trees and known.any():
             chances[known] = self._trees(self._features.of(self._train.profiles(users), wanted))
         return chances
+
+
+class Averages:
+    """The baseline as a predictor."""
+
+    def fit(self, ratings: Ratings) -> Self:
+        self._baseline = ratings.baseline
+        return self
+
+    def estimate(self, profiles: Profiles, wanted: Sparse) -> Array:
+        return self._baseline.estimates(profiles.rated, wanted)
+
+
+def _predictor_for(train: Ratings) -> Callable[[], Any]:
+    """Factors cost by the number of users and items, and add little where each has few ratings."""
+    ids = len(train.users) + len(train.items)
+    if ids > MANY_IDS and len(train) < FEW_EACH * ids:
+        return Averages
+    return Spec.parse(QUICK_JUDGE if len(train) > LARGE else JUDGE).build
 
 
 def is_flattered(model: Any) -> bool:

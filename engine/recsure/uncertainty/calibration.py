@@ -40,7 +40,7 @@ class Calibration:
         self.missing_reason, predicted = "", np.empty(0, np.int64)
         if len(ratings) >= LEAST_EXAMPLES:
             with importing_trees():
-                features, real = examples(ratings, unfitted, thresholds, seed)
+                features, real, _ = examples(ratings, unfitted, thresholds, seed)
             predicted = np.flatnonzero(~np.isnan(features[:, PREDICTION]))
         if len(predicted) < LEAST_EXAMPLES:
             self.missing_reason = (

@@ -29,6 +29,12 @@ class Turn(NamedTuple):
     held_out: Sparse  # by user
 
 
+class Examples(NamedTuple):
+    features: Array  # a row each, in the order of the turns and of their held-out ratings
+    real: Array
+    only_turn: tuple[Ratings, Features] | None = None  # if one turn was enough: its training ratings and its model
+
+
 def turns(ratings: Ratings, seed: int, enough: int = ENOUGH) -> Iterator[Turn]:
     random = np.random.default_rng([seed, PARTS])
     part = random.integers(PARTS, size=len(ratings), dtype=np.uint8)
@@ -41,15 +47,17 @@ def turns(ratings: Ratings, seed: int, enough: int = ENOUGH) -> Iterator[Turn]:
 
 def examples(
     ratings: Ratings, unfitted: Callable[[], Predictor], thresholds: Thresholds, seed: int, enough: int = ENOUGH
-) -> tuple[Array, Array]:
-    """Rows of features, and the real rating for each, in the order of the turns and of their held-out ratings."""
+) -> Examples:
     found: list[tuple[Array, Array]] = []
-    for turn in turns(ratings, seed, enough):
-        (inner := unfitted()).fit(turn.train)
+    inner: list[tuple[Ratings, Features]] = []
+    for number, turn in enumerate(turns(ratings, seed, enough)):
+        (model := unfitted()).fit(turn.train)
+        features = Features(turn.train, model, thresholds)
         blocks = turn.train.blocks(turn.users[turn.held_out.counts[turn.users] > 0])
-        found += work.map_blocks(_block, (turn, Features(turn.train, inner, thresholds)), blocks)
-    features, real = map(np.concatenate, zip(*found, strict=True))
-    return features, real
+        found += work.map_blocks(_block, (turn, features), blocks)
+        inner = [] if number else [(turn.train, features)]
+    rows, real = map(np.concatenate, zip(*found, strict=True))
+    return Examples(rows, real, *inner)
 
 
 def _block(shared: tuple[Turn, Features], users: Array) -> tuple[Array, Array]:
