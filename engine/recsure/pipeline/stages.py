@@ -164,6 +164,10 @@ class Stages:
     def estimate(self, profiles: Profiles, wanted: Sparse) -> Array:
         return self.predictor.estimate(profiles, wanted)
 
+    def warm_up(self) -> None:
+        """Load the kernels of kNN's lists. A single answer does without them, but is quicker once they are there."""
+        self.knn.rank(self.ratings.profiles(np.zeros(2, np.int64)), 1)
+
     def hit_signals(self, profiles: Profiles, listed: Array) -> list[Array]:
         """The share of the neighbours who chose each listed item, and the ranker's score if it tells."""
         exposure = np.zeros(listed.shape)

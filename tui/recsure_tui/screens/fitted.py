@@ -36,6 +36,11 @@ class Fitted:
         calibration = self.pipeline.calibration()
         self.chances = () if calibration.missing_reason else calibration.columns
 
+    def prepare(self) -> None:
+        """Do now what makes later answers quicker."""
+        self.items.prepare()
+        self.pipeline.warm_up()
+
     @property
     def _tested(self) -> tuple[str, KnnSettings, Protocol]:
         """On clicks the ranker is tested, and else the predictor."""

@@ -26,20 +26,30 @@ class Painter(Widget):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._resolved: dict[tuple[Style, str], Style] = {}
+        self._base = Style.null()
+        self._styles: dict[str, Style] = {}
 
-    def strip(self, line: Line, width: int) -> Strip:
-        base = self.rich_style
-        segments = [Segment(clean(text), self._resolve(base, style or "none")) for text, style in line if text]
-        return Strip(segments).adjust_cell_length(width, self._resolve(base, "none")).simplify()
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual works out the widget's style anew whenever it is asked, so that is done once for all lines."""
+        if (base := self.rich_style) != self._base:
+            self._base, self._styles = base, {}
+        return super().render_lines(crop)
 
-    def _resolve(self, base: Style, name: str) -> Style:
+    def strip(self, line: Line, width: int, end: Line = ()) -> Strip:
+        """The line, padded or cut to the width, and then the `end`."""
+        body, ending = (
+            [Segment(clean(text), self._style(name)) for text, name in part if text] for part in (line, end)
+        )
+        return Strip(Segment.simplify([*Segment.adjust_line_length(body, width, self._style("")), *ending]))
+
+    def _style(self, name: str) -> Style:
         """The terminal's own colours need no escape codes, which are a fifth of what a screen sends."""
-        if (base, name) not in self._resolved:
-            style = base + Style.parse(name)
+        if name not in self._styles:
+            own = Style.parse(name or "none")
+            style = self._base + own
             colours = (None if each is None or each.is_default else each for each in (style.color, style.bgcolor))
-            self._resolved[base, name] = Style.from_color(*colours) + Style.parse(name).without_color
-        return self._resolved[base, name]
+            self._styles[name] = Style.from_color(*colours) + own.without_color
+        return self._styles[name]
 
 
 def wrapped(text: str, width: int, style: str = "") -> list[Line]:
@@ -105,11 +115,11 @@ class Panel(Painter):
     def render_line(self, y: int) -> Strip:
         width = self.size.width
         if y >= len(self._drawn):
-            return Strip.blank(width, self.rich_style)
+            return Strip.blank(width, self._base)
         line = self._drawn[y]
         if y in (0, len(self._drawn) - 1):
             return self.strip(line, width)
-        return Strip.join([self.strip(line[:-1], width - 1), self.strip(line[-1:], 1)]).simplify()
+        return self.strip(line[:-1], width - 1, line[-1:])
 
     def on_resize(self) -> None:
         self.redraw()

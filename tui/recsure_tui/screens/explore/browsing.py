@@ -147,7 +147,7 @@ class Browsing(Page):
         if waiting := [side for side in self._sides if side.chances is None]:
             self.tasks.start("background", waiting[0].calibrate, again)
         elif not own.items.is_prepared:
-            self.tasks.start("background", own.items.prepare, again)
+            self.tasks.start("background", own.prepare, again)
         if own.chances and not self.tasks.is_busy("user"):
             self._unsettle()
             self._settling = self.set_timer(SETTLED, self._settled)
