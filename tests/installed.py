@@ -14,7 +14,7 @@ async def main():
         assert "Held out: MAE" in app.text
 
 
-command = [Path(sys.executable).with_name("recsure"), "recommend", "sample:paper", "--user=u1", "-k3", "--shrink=0"]
+command = [Path(sys.executable).with_name("recsure"), "recommend", "sample:paper", "--user=u1", "-k3", "--preset=paper"]
 assert "3.750" in subprocess.check_output(command, text=True)
 asyncio.run(main())
 print("The wheel works.")
