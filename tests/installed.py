@@ -11,7 +11,7 @@ from driving import running
 async def main():
     async with running("sample:films") as app:
         assert "Recommended for 1" in app.text
-        assert "Held out: MAE" in app.text
+        assert "Held out: knn has MAE" in app.text
 
 
 command = [Path(sys.executable).with_name("recsure"), "recommend", "sample:paper", "--user=u1", "-k3", "--preset=paper"]
