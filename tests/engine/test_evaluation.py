@@ -203,7 +203,7 @@ def test_tuning_never_sees_the_test_ratings(films):
 @pytest.mark.parametrize("name", ["ub", "ib"])
 def test_one_search_serves_every_k(name, films, monkeypatch):
     searched, find = set(), Search._find
-    monkeypatch.setattr(Search, "_find", lambda self, users, rated, k: searched.add(k) or find(self, users, rated, k))
+    monkeypatch.setattr(Search, "_find", lambda self, profiles, k: searched.add(k) or find(self, profiles, k))
     found = recsure.tune(films, f"{name}:similarity=cosine")
     assert len(found) == 12
     assert searched <= {100, int(found.recommender[0].rpartition("=")[2])}

@@ -114,6 +114,10 @@ class Split:
             protocol = protocol.changed(sample_users=users)
         return ratings.shared.get(protocol, lambda: cls(ratings, protocol))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A cluster's workers cut their own folds, so the ratings travel once."""
+        return {name: value for name, value in vars(self).items() if name != "truths"} | {"_kept": {}}
+
     def is_test(self, number: int) -> Array:
         return self._fold_of == number
 
