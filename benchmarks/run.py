@@ -92,7 +92,7 @@ class Bench:
         item, rating = (f"{1000 * explore[name]:.0f} ms" for name in ("item", "rating"))
         yield f"At the 95th percentile, an item opens in {item}, and a guest's list follows a rating in {rating}."
         yield f"After five seconds of a held arrow key, the screen is {1000 * explore['behind']:.0f} ms behind."
-        yield f"The first launch, which compiles, takes {screens.first_run(self.data):.1f} s."
+        yield f"With no compiled kernel, the launch takes {screens.first_run(self.data):.2f} s."
         ends = ", ".join(f"{screens.seconds_to_end(self.data, key):.2f}" for key in ("q", "\x03", None))
         yield f"During a comparison, q, Ctrl-C and a dropped connection end the process in {ends} s."
 

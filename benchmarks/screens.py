@@ -82,8 +82,11 @@ def seconds_of(command: list[str], repeats: int = REPEATS) -> float:
 
 
 def first_run(data: Path) -> float:
-    with tempfile.TemporaryDirectory() as empty:
-        return seconds_until([*RECSURE, str(data)], "Recommended for", 1, NUMBA_CACHE_DIR=empty)
+    def once() -> float:
+        with tempfile.TemporaryDirectory() as empty:
+            return seconds_until([*RECSURE, str(data)], "Recommended for", 1, NUMBA_CACHE_DIR=empty)
+
+    return statistics.median(once() for _ in range(REPEATS))
 
 
 def moves(terminal: Terminal, *marks: str, count: int = 100) -> tuple[float, float]:

@@ -22,7 +22,8 @@ from recsure.uncertainty.evidence import Evidence
 from recsure.uncertainty.factors import Measure
 from recsure.uncertainty.measures import paper, support_alone
 
-SAMPLE, CLUSTER = 2000, 5  # known ratings that set the medians, and how many of them share a neighbour search
+SAMPLE = 2000  # known ratings that set the medians
+CLUSTERS, USUAL_CLUSTER = {"blend": 10}, 5  # how many of them share a search: a first launch waits for the default's
 # Around the baseline, this much support earns half of the neighbours' shift. Similarities differ in size.
 HALF_SUPPORT = {"blend": 0.15, "pearson": 0.2, "constrained": 1.0, "msd": 3.0}
 USUAL_HALF_SUPPORT = 0.3
@@ -62,8 +63,9 @@ class KnnPredictor:
         entries = np.arange(min(len(rows.value), SAMPLE))
         if len(rows.value) > SAMPLE:
             random = np.random.default_rng(self.settings.seed)
-            drawn = random.integers(len(rows.value), size=SAMPLE // CLUSTER)
-            users = np.repeat(np.searchsorted(rows.starts, drawn, "right") - 1, CLUSTER)
+            cluster = CLUSTERS.get(self.settings.similarity, USUAL_CLUSTER)
+            drawn = random.integers(len(rows.value), size=SAMPLE // cluster)
+            users = np.repeat(np.searchsorted(rows.starts, drawn, "right") - 1, cluster)
             entries = np.sort(rows.starts[users] + random.integers(rows.counts[users]))
         users = np.searchsorted(rows.starts, entries, "right") - 1
         blocks = self.ratings.pair_blocks(users, rows.index[entries])
