@@ -8,7 +8,7 @@ from recsure._runtime.arrays import Array
 from recsure.data.sparse import Sparse
 from recsure.models.strongest import strongest_links, thinned
 
-LINKS = 100  # per item
+LINKS, LINKS_IN_ALL = 100, 10_000_000  # per item, unless the catalogue is vast
 LONGEST_PROFILE = 500  # a sample is enough to tell which items are related
 CORE_SHARE = 4  # a block is this many times its core
 
@@ -18,7 +18,7 @@ def blocks_of(by_user: Sparse, items: Array, size: int, doing: str) -> list[tupl
     chosen = thinned(by_user.valued(np.abs(by_user.value)), LONGEST_PROFILE)
     lengths = np.sqrt(np.bincount(chosen.index, chosen.value**2, chosen.width))
     chosen = chosen.valued(chosen.value / lengths[chosen.index] / chosen.spread(chosen.counts) ** 0.25)
-    links = strongest_links(chosen.transposed(), chosen, LINKS, doing)
+    links = strongest_links(chosen.transposed(), chosen, min(LINKS, LINKS_IN_ALL // len(items) + 1), doing)
     order = items[np.lexsort([level[items] for level in _clusters(links)])]
     cores = map(np.sort, np.array_split(order, min(-(-CORE_SHARE * len(items) // size), len(items))))
     return [(core, _with_context(core, links.take(core), size)) for core in cores]
