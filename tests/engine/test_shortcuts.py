@@ -138,6 +138,18 @@ def spy_on(monkeypatch, module, name):
     return calls
 
 
+@pytest.mark.parametrize("k", [1, 7, 5000])
+@pytest.mark.parametrize("kind", ["stars", "half stars", "two values"])
+@pytest.mark.parametrize("shape", [(300, 40, 12), (3000, 2000, 3)], ids=["most meet", "few meet"])
+def test_a_rough_cosine_rules_out_none_of_the_nearest(shape, kind, k, monkeypatch):
+    frame, options = long_tailed(kind, *shape), {"similarity": "cosine", "min_overlap": 1, "shrink": 0}
+    calls = spy_on(monkeypatch, search.DotRoom, "of")
+    found = all_neighbours(frame, k, **options)
+    assert calls
+    monkeypatch.setattr(search, "dots_for", lambda *_: None)
+    assert found == all_neighbours(frame, k, **options)
+
+
 @pytest.mark.parametrize("hit", [False, True])
 @pytest.mark.parametrize("kind", ["stars", "continuous"])
 @pytest.mark.parametrize(

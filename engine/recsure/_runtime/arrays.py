@@ -32,13 +32,30 @@ def joined(parts: Iterable[Mapping[str, Array]]) -> dict[str, Array]:
 
 
 def stable_order(keys: Array) -> Array:
-    """A stable argsort of 32-bit keys. Sorting key and position as one word is several times faster."""
+    """A stable argsort of natural numbers. Sorting key and position as one word is several times faster."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 64:
+        return np.argsort(keys, kind="stable")
     words = keys.astype(np.uint64)
-    words <<= np.uint64(32)
+    words <<= np.uint64(bits)
     words |= np.arange(len(keys), dtype=np.uint32)
     words.sort()
-    words &= np.uint64(0xFFFFFFFF)
+    words &= np.uint64(2**bits - 1)
     return words.view(np.int64)
+
+
+def value_counts(values: Array) -> tuple[Array, Array]:
+    """The distinct values, rising, and how often each comes. Slices that stay in the cache are sorted first."""
+    if len(np.unique(values[:1000])) > 100:  # too many for that to pay
+        return np.unique(values, return_counts=True)
+    found = [np.unique(values[part], return_counts=True) for part in slices(len(values))]
+    distinct, which = np.unique(np.concatenate([each for each, _ in found]), return_inverse=True)
+    return distinct, np.bincount(which, np.concatenate([counts for _, counts in found])).astype(np.int64)
+
+
+def slices(length: int, size: int = 2**17) -> list[slice]:
+    """Work on long arrays goes slice by slice, so that what it makes on the way stays in the cache."""
+    return [slice(start, start + size) for start in range(0, max(length, 1), size)]
 
 
 def aligned_zeros(rows: int, width: int, kind: type) -> Array:

@@ -37,7 +37,7 @@ def bar(values: Array, floor: float, k: int, peaks: Array) -> tuple[float, int]:
     for first in range(0, len(values), teams + (teams == 0)):
         dealt = values[first : first + teams]
         for team in range(len(dealt)):
-            peaks[team] = dealt[team] if dealt[team] > peaks[team] else peaks[team]
+            peaks[team] = np.fmax(peaks[team], dealt[team])  # a comparison would compile to a slow masked store
     low, high, reached = np.inf, floor, floor
     for team in range(0, teams if teams > k else 0, teams // 32 + 1):
         if peaks[team] > floor:

@@ -35,8 +35,17 @@ def suits(rated: Sparse, co_ratings: Array, raters: Sparse, formula: Formula) ->
     ranks_alike = formula.kind == BLEND or (formula.kind in (COSINE, JACCARD) and formula.shrink <= MOST_SHRINK)
     if not (ranks_alike or _needs_two(formula)):
         return np.zeros(len(rated), bool)
-    beside_hub = co_ratings - rated.reduce(np.maximum, raters.counts.take(rated.index))
-    return (8 * beside_hub < raters.width) & (rated.counts <= MOST_ITEMS)
+    return (8 * (co_ratings - _most_raters(rated, raters)) < raters.width) & (rated.counts <= MOST_ITEMS)
+
+
+def has_hub(rated: Sparse, co_ratings: Array, raters: Sparse) -> Array:
+    """For each profile, whether one of its items brings nearly all its co-ratings, and many of all users."""
+    most = _most_raters(rated, raters)
+    return ((HUB + 1) * most > HUB * co_ratings) & (64 * most > raters.width)
+
+
+def _most_raters(rated: Sparse, raters: Sparse) -> Array:
+    return rated.reduce(np.maximum, raters.counts.take(rated.index))
 
 
 def _needs_two(formula: Formula) -> bool:

@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 lazy from scipy.sparse import csr_array
 
-from recsure._runtime.arrays import Array
+from recsure._runtime.arrays import Array, slices, value_counts
 from recsure._runtime.jit import each, step
+from recsure._runtime.vectors import prefetch
 from recsure.data.scale import Scale
 from recsure.data.sparse import Sparse
 from recsure.models.knn.formulas import COSINE, Formula, reads
 
 MOST_STEPS = 20
 ON_LEVEL = 1e-12
+AHEAD, FETCHED = 2, (True,) * 24  # how many items ahead the first raters are brought into the cache, and how many
 
 
 class Packed(NamedTuple):
@@ -51,7 +53,7 @@ def six_terms(x: Array, y: Array) -> tuple[Array, ...]:
 
 def pack(by_item: Sparse, scale: Scale, kind: int) -> Packed | None:
     """None unless every rating lies on one of a few even steps of the scale. Sums that go unread get no bits."""
-    shares = (np.unique(by_item.value) - scale.low) / scale.range
+    shares = (value_counts(by_item.value)[0] - scale.low) / scale.range
     fitting = (s for s in range(1, MOST_STEPS + 1) if np.abs(shares * s - np.rint(shares * s)).max() < ON_LEVEL)
     if (steps := next(fitting, None)) is None:
         return None
@@ -70,8 +72,9 @@ def pack(by_item: Sparse, scale: Scale, kind: int) -> Packed | None:
 
 def _groups(by_item: Sparse, low: float, unit: float, levels: int) -> tuple[Array, Array]:
     """Where each (item, level) group starts, and the users in all groups."""
-    level = np.subtract(by_item.value, low - unit / 2, out=np.empty(len(by_item.index)))
-    level = np.divide(level, unit, out=np.empty(len(level), np.uint8), casting="unsafe")
+    level = np.empty(len(by_item.index), np.uint8)
+    for part in slices(len(level)):
+        level[part] = (by_item.value[part] - (low - unit / 2)) / unit
     group = by_item.spread(np.arange(len(by_item), dtype=np.int32) * levels)
     group += level
     groups = csr_array((level, (group, by_item.index.view(np.int32))), (len(by_item) * levels, by_item.width))
@@ -84,16 +87,24 @@ def pays_to_pack(rated: Sparse, co_ratings: Array, users: int, batch: int) -> Ar
 
 
 @step
+def add_levels(items: Array, values: Array, packed: Packed, words: Array) -> None:
+    """Add each co-rating's addend to its user's word."""
+    levels, starts, users = len(packed.addends), packed.starts, packed.users
+    for own in range(len(items)):
+        if own + AHEAD < len(items):
+            prefetch(users[starts[items[own + AHEAD] * levels] :], FETCHED)
+        addends = packed.addends[np.int64(level_of(values[own], packed))]
+        for level in range(levels):
+            group, addend = items[own] * levels + level, addends[level]
+            for entry in range(starts[group], starts[group + 1]):
+                words[users[entry]] += addend
+
+
+@step
 def packed_sums(items: Array, values: Array, packed: Packed, formula: Formula, words: Array, sums: Array) -> None:
     """Fill a column of `sums` for every user. `words` is zeroed, and is left so."""
-    levels, starts, users = len(packed.addends), packed.starts, packed.users
     for first in range(0, len(items), packed.batch):
-        for own in range(first, first + packed.batch if first + packed.batch < len(items) else len(items)):
-            addends = packed.addends[np.int64(level_of(values[own], packed))]
-            for level in range(levels):
-                group, addend = items[own] * levels + level, addends[level]
-                for entry in range(starts[group], starts[group + 1]):
-                    words[users[entry]] += addend
+        add_levels(items[first : first + packed.batch], values[first : first + packed.batch], packed, words)
         for s in range(6):
             row, shift, mask = sums[s], packed.shifts[s], packed.masks[s]
             for user in range(len(words) if reads(formula.kind, s) else 0):

@@ -19,6 +19,7 @@ from recsure.data.scale import Scale
 from recsure.data.sparse import Arrays, Sparse
 from recsure.models.knn import contenders, plain, table
 from recsure.models.knn.crossed import crossed_sums, tables_for
+from recsure.models.knn.dots import DotRoom, Dots, dot_sums, dots_for
 from recsure.models.knn.formulas import BLEND, COSINE, SPEARMAN, Formula, origin_of, similarities
 from recsure.models.knn.general import general_sums
 from recsure.models.knn.offset import NOISE, Offsets, offset_sums, pays_to_offset
@@ -111,6 +112,7 @@ class Search:
         numbers = origin_of(kind, scale), unit, scale.range / unit, similarity.shrink, similarity.min_overlap
         self._formula = Formula(kind, *map(float, (*numbers, flat)))
         self._sizes = self._sizes_of(self._rows)
+        self._dots = dots_for(self._packed, self._sizes, self._formula) if self._packed else None
         self._rater_counts = self._raters.counts.astype(np.float64)
         self._table = None if self._packed or kind == SPEARMAN else table.table_of(self._raters)
         self._everyone = np.arange(len(self._rows), dtype=np.uint32)
@@ -130,7 +132,7 @@ class Search:
     def neighbours(self, profiles: Profiles, k: int) -> Neighbours:
         if self not in profiles.memo or profiles.memo[self].k < k:
             is_plain = profiles.can_do_without(_search) and self._formula.kind != SPEARMAN
-            plan = self._plan(profiles.users, profiles.rated)
+            plan = self._plan(profiles.users, profiles.rated, is_plain)
             profiles.memo[self] = self._find_plainly(plan, k) if is_plain else self._find(plan, k)
         return profiles.memo[self].first(k)
 
@@ -146,13 +148,16 @@ class Search:
     def _find_rows(self, block: tuple[Array, int]) -> Neighbours:
         return self._find(self._plan(block[0], self._rows.take(block[0])), block[1])
 
-    def _plan(self, own_users: Array, given: Sparse) -> Plan:
+    def _plan(self, own_users: Array, given: Sparse, is_plain: bool = False) -> Plan:
         rated = self._baseline.residuals(given) if self._baseline else given
         co_ratings, users = rated.sums_of(self._rater_counts), len(self._everyone)
         by_level = by_contenders = np.zeros(len(rated), bool)
         if self._formula.kind != SPEARMAN:
             by_contenders = contenders.suits(rated, co_ratings, self._raters, self._formula)
-        if self._formula.kind != SPEARMAN and self._packed:
+        if self._dots and not is_plain:  # they are quicker than contenders, unless those spare most of the walk
+            by_contenders &= contenders.has_hub(rated, co_ratings, self._raters)
+            by_level = self._dots.packed.has_levels_of(given) & ~by_contenders
+        elif self._formula.kind != SPEARMAN and self._packed:
             pays = pays_to_offset if self._baseline else partial(pays_to_pack, batch=self._packed.batch)
             by_level = pays(rated, co_ratings, users) & self._packed.has_levels_of(given) & ~by_contenders
         return Plan(own_users, given, rated, co_ratings, by_level, by_contenders)
@@ -206,7 +211,7 @@ class Search:
         (own_users, given, rated, co_ratings, by_level, _), users = plan, len(self._everyone)
         size = int(np.minimum(co_ratings, min(k, users)).sum())
         found = np.zeros(len(rated) + 1, np.int64), np.empty(size, np.uint32), np.empty(size), np.empty(size, np.int64)
-        packed = offset = crossed = general = ranked = None
+        dots = packed = offset = crossed = general = ranked = None
         if self._formula.kind == SPEARMAN:
             rated, pairs = places(rated), np.empty((2, int(co_ratings.max(initial=0))), np.int32)
             ranked = np.zeros(users, np.uint32), pairs, np.zeros(rated.width + MOST_STEPS, np.int32)
@@ -217,12 +222,14 @@ class Search:
             if self._packed and self._item_levels is not None:
                 fours = tally("fours", users, 4, np.float64).ravel()
                 offset = Offsets(self._packed, self._item_levels, fours), given.value
+            elif self._dots:
+                dots = self._dots, DotRoom.of(users)
             elif self._packed:
                 packed = self._packed, tally("words", 1, users, np.uint64)[0]
         _search(
             rated.arrays, own_users, self._sizes_of(rated), co_ratings, by_level,
             raters.arrays, self._sizes, self._everyone, self._formula, k,
-            packed, offset, crossed, general, ranked,
+            dots, packed, offset, crossed, general, ranked,
             tally("columns", 8, users + 1, np.float64), np.empty(users + 1, np.uint32), room_for(users), found,
         )  # fmt: skip
         starts, index, similarity, overlap = found
@@ -234,11 +241,11 @@ class Search:
 def _search(
     rated: Arrays, own_users: Array, own_sizes: Array, co_ratings: Array, by_level: Array,
     raters: Arrays, all_sizes: Array, everyone: Array, formula: Formula, k: int,
-    packed: tuple[Packed, Array] | None, offset: tuple[Offsets, Array] | None,
-    crossed: tuple[Packed, Array] | None, general: tuple[Array, Array] | None,
+    dots: tuple[Dots, DotRoom] | None, packed: tuple[Packed, Array] | None,
+    offset: tuple[Offsets, Array] | None, crossed: tuple[Packed, Array] | None, general: tuple[Array, Array] | None,
     ranked: tuple[Array, ...] | None, sums: Array, met: Array, room: Room, found: tuple[Array, ...],
 ) -> None:  # fmt: skip
-    """Each profile gets the first of the five kinds of sums that suits it.
+    """Each profile gets the first of the six kinds of sums that suits it.
 
     Numba drops the branches of arguments that are None, and so compiles only the kinds that the data needs.
     """
@@ -247,7 +254,7 @@ def _search(
         a, b = rated.starts[row], rated.starts[row + 1]
         items, values = rated.index[a:b], rated.value[a:b]
         users, sizes, count = everyone, all_sizes, 0
-        if by_level[row]:
+        if by_level[row] and dots is None:
             count = len(everyone)
             if packed is not None:
                 packed_sums(items, values, packed[0], formula, packed[1], sums)
@@ -257,7 +264,10 @@ def _search(
             count = crossed_sums(items, values, co_ratings[row], crossed[0], crossed[1], sums)
         if count == 0:
             users, sizes = met, sums[6]
-            if general is not None:
+            if dots is not None and by_level[row]:
+                own = own_users[row], own_sizes[row], co_ratings[row]
+                count = dot_sums(items, values, own[0], own[1], own[2], k, dots[0], dots[1], met, sums)
+            elif general is not None:
                 count = general_sums(items, values, co_ratings[row], raters, formula, general, met, sums)
             if ranked is not None:
                 count = ranked_sums(items, values, raters, ranked, met, sums)
