@@ -47,16 +47,14 @@ class Baseline:
 
     def residuals(self, rated: Sparse) -> Sparse:
         """Each rating less its baseline."""
-        left = rated.spread(self.of_profiles(rated))
-        np.subtract(rated.value, left, out=left)
-        if self.damping:
-            left -= self.of_item.take(rated.index)
-        return rated.valued(left)
+        of_profile = self.of_profiles(rated)
+        return rated.mapped(
+            lambda some, rows: some.value - some.spread(of_profile[rows]) - self.of_item.take(some.index)
+        )
 
     def residuals_by_item(self, by_user: Sparse, by_item: Sparse) -> Sparse:
         """The same bits as the transpose of `residuals`, without a second sort."""
-        left = self.of_profiles(by_user).take(by_item.index)
-        np.subtract(by_item.value, left, out=left)
-        if self.damping:
-            left -= by_item.spread(self.of_item)
-        return by_item.valued(left)
+        of_user = self.of_profiles(by_user)
+        return by_item.mapped(
+            lambda some, rows: some.value - of_user.take(some.index) - some.spread(self.of_item[rows])
+        )

@@ -45,7 +45,9 @@ class Ids:
         order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])
         numbers = np.empty(len(text), np.uint32)
         numbers[order.to_numpy()] = np.arange(len(text))
-        return cls(kind, text.take(order)), numbers[encoded.indices.to_numpy()][np.cumsum(used) - 1][codes]
+        of_code = numbers[encoded.indices.to_numpy()][np.cumsum(used) - 1]
+        is_in_order = codes.dtype == np.int32 and (of_code == np.arange(len(of_code))).all()
+        return cls(kind, text.take(order)), codes.view(np.uint32) if is_in_order else of_code[codes]
 
     def __len__(self) -> int:
         return len(self.labels)

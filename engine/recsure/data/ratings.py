@@ -1,6 +1,7 @@
 """The Ratings value: the one place where ids become numbers."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsure._runtime.arrays import Array
+from recsure._runtime.arrays import Array, slices
 from recsure._runtime.sharing import Shared
 from recsure.data.baseline import Baseline
 from recsure.data.ids import Ids
@@ -53,7 +54,9 @@ class Ratings:
 
     @cached_property
     def item_counts(self) -> Array:
-        return np.bincount(self.by_user.index, minlength=len(self.items))
+        index, items = self.by_user.index, len(self.items)
+        parts = slices(len(index), max(16 * items, 2**17))
+        return sum((np.bincount(index[part], minlength=items) for part in parts), np.zeros(items, np.int64))
 
     @cached_property
     def candidates(self) -> Array:
@@ -72,7 +75,9 @@ class Ratings:
     @cached_property
     def residual_spread(self) -> float:
         """The standard deviation of the ratings around the baseline."""
-        return float(self.residuals_by_item.value.std())
+        residuals = self.residuals_by_item.value
+        mean = residuals.mean()
+        return math.sqrt(sum(np.square(residuals[part] - mean).sum() for part in slices(len(residuals))) / len(self))
 
     @cached_property
     def shared(self) -> Shared:

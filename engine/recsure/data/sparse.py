@@ -1,6 +1,6 @@
 """Rows of (index, value) entries: the layout that every kernel walks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -104,18 +104,39 @@ class Sparse:
         """For each row, the sum of `per_column` at its indices."""
         if len(self.index) < FEW:  # the same bits, and less to set up
             return np.bincount(self.rows(), per_column.take(self.index), len(self)).astype(np.float64, copy=False)
-        cuts = np.unique([*np.searchsorted(self.starts, range(0, len(self.index), SUMMED_AT_ONCE)), len(self)])
-        totals, ones = np.zeros(len(self)), np.ones(np.diff(self.starts[cuts]).max(initial=0))
+        totals, ones = np.zeros(len(self)), np.ones(SUMMED_AT_ONCE + self.counts.max())
         per_column = np.asarray(per_column, np.float64)
 
-        def add_up(parts: Array) -> None:
-            for first, end in zip(cuts[parts], cuts[parts + 1], strict=True):
-                starts = self.starts[first : end + 1]
-                index = self.index[starts[0] : starts[-1]]
-                totals[first:end] = matrix(starts - starts[0], index, ones[: len(index)], len(per_column)) @ per_column
+        def add_up(some: Sparse, rows: slice) -> None:
+            totals[rows] = matrix(some.starts, some.index, ones[: len(some.index)], len(per_column)) @ per_column
 
-        map_here(add_up, np.array_split(np.arange(len(cuts) - 1), len(self.index) // WORTH_A_THREAD + 1))
+        self._by_slices(add_up)
         return totals
+
+    def mapped(self, values_of: Callable[[Sparse, slice], Array]) -> Self:
+        """With new values, which `values_of` gives for a slice of the rows at a time."""
+        values = np.empty(len(self.index))
+
+        def fill(some: Sparse, rows: slice) -> None:
+            values[self.starts[rows.start] : self.starts[rows.stop]] = values_of(some, rows)
+
+        self._by_slices(fill)
+        return self.valued(values)
+
+    def _by_slices(self, work: Callable[[Sparse, slice], None]) -> None:
+        """Each slice of rows is small enough to stay in the cache. Many are shared among the threads."""
+        if len(self.index) <= SUMMED_AT_ONCE:
+            work(self, slice(0, len(self)))
+            return
+        cuts = np.unique([*np.searchsorted(self.starts, range(0, len(self.index), SUMMED_AT_ONCE)), len(self)])
+
+        def work_through(parts: Array) -> None:
+            for first, end in zip(cuts[parts], cuts[parts + 1], strict=True):
+                starts, entries = self.starts[first : end + 1], slice(self.starts[first], self.starts[end])
+                some = Sparse(starts - starts[0], self.index[entries], self.value[entries], self.width)
+                work(some, slice(first, end))
+
+        map_here(work_through, np.array_split(np.arange(len(cuts) - 1), len(self.index) // WORTH_A_THREAD + 1))
 
     def span(self, row: int) -> slice:
         """Where one row's entries are."""

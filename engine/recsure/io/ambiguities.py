@@ -5,7 +5,7 @@ Each test looks at values in steps of their usual spacing, and so gives the same
 
 import numpy as np
 
-from recsure._runtime.arrays import Array
+from recsure._runtime.arrays import Array, value_counts
 from recsure.data.scale import Scale
 from recsure.io.rows import Rows
 from recsure.io.table import Table
@@ -20,7 +20,7 @@ MOST_LISTED = 12
 
 def refuse_doubtful(table: Table, rows: Rows, known: Array) -> None:
     """`known` are ratings that were accepted before, when `rows` are test ratings to go with them."""
-    values, counts = np.unique(np.append(rows.value, known) if len(known) else rows.value, return_counts=True)
+    values, counts = value_counts(np.append(rows.value, known) if len(known) else rows.value)
     if len(values) < 3:
         return
     whole = Scale(float(values[0]), float(values[-1]))
@@ -36,7 +36,7 @@ def refuse_doubtful(table: Table, rows: Rows, known: Array) -> None:
             {"They are counts": {"counts": True}} | as_is,
         )
     is_stray[~is_stray] = _just_outside(steps[~is_stray], counts[~is_stray])
-    if not (found := np.isin(rows.value, values[is_stray])).any():
+    if not is_stray.any() or not (found := np.isin(rows.value, values[is_stray])).any():
         return
     strays, rest = values[is_stray].tolist(), values[~is_stray].tolist()
     listed = shown(tuple(strays[:MOST_LISTED]))

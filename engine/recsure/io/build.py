@@ -1,11 +1,12 @@
 """Checked rows become Ratings: ids are numbered, repeats dropped, and counts turned into ratings."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from recsure._runtime.arrays import Array
+from recsure._runtime.arrays import Array, stable_order
 from recsure._runtime.work import map_here
 from recsure.data.ids import Ids
 from recsure.data.options import ReadOptions
@@ -20,26 +21,38 @@ from recsure.io.rows import Rows
 STARS = Scale(1.0, 5.0)  # of counts and events
 
 
-def build(rows: Rows, options: ReadOptions, precedence: Array | None = None) -> tuple[Ratings, Array]:
-    """The ratings, and which row each came from.
+def build(rows: Rows, options: ReadOptions, precedence: Array | None = None) -> tuple[Ratings, Array | slice]:
+    """The ratings, and which rows they came from.
 
     Of a repeated pair, the row of highest precedence stays: by default a dislike and then a like among events, then
     the later time, and then the later row.
     """
     (users, user), (items, item) = map_here(lambda role: Ids.of(role, getattr(rows, role)), ["user", "item"])
-    pair = user * np.int64(len(items)) + item
-    order = np.argsort(pair)
-    pair = pair[order]
+    values = np.ones(len(user)) if options.ignores_values else rows.value
+    columns = [user, item, values, *([] if rows.time is None else [rows.time])]
+    order: Array | slice = slice(None)
+    if not ((user[:-1] < user[1:]) | (user[:-1] == user[1:]) & (item[:-1] < item[1:])).all():
+        order = _order_of(user, item, len(items), lambda: _precedences(rows, options, precedence))
+    user, item, values, *time = map_here(lambda column: np.ascontiguousarray(column[order]), columns)
+    by_user = Sparse(np.searchsorted(user, np.arange(len(users) + 1, dtype=user.dtype)), item, values, len(items))
+    return _with_feedback(Ratings(users, items, by_user, STARS, *time), options), order
+
+
+def _order_of(user: Array, item: Array, items: int, keys: Callable[[], list[Array]]) -> Array:
+    """The rows by user and item, with one for each pair."""
+    pair = user * np.int64(items)
+    pair += item
+    order = stable_order(pair)
+    pair = pair.take(order)
     is_first = np.append(True, pair[1:] != pair[:-1])
     del pair
-    if not is_first.all():
-        if precedence is None and options.words:
-            precedence = (rows.value == DISLIKED) * np.int8(2) + (rows.value == LIKED)
-        order = _winners(order, is_first, [key for key in (precedence, rows.time) if key is not None])
-    values = np.ones(len(order)) if options.ignores_values else rows.value[order]
-    by_user = Sparse.of(user[order], item[order], values, (len(users), len(items)))
-    ratings = Ratings(users, items, by_user, STARS, None if rows.time is None else rows.time[order])
-    return _with_feedback(ratings, options), order
+    return order if is_first.all() else _winners(order, is_first, keys())
+
+
+def _precedences(rows: Rows, options: ReadOptions, given: Array | None) -> list[Array]:
+    if given is None and options.words:
+        given = (rows.value == DISLIKED) * np.int8(2) + (rows.value == LIKED)
+    return [key for key in (given, rows.time) if key is not None]
 
 
 def _winners(order: Array, is_first: Array, keys: list[Array]) -> Array:

@@ -40,8 +40,23 @@ def is_unrated(cell: str, options: ReadOptions) -> bool:
 
 def encoded(column: pa.ChunkedArray) -> tuple[pa.Array, Array]:
     """The column's distinct cells, and which of them each row holds."""
+    if pa.types.is_integer(column.type) and len(column) and not column.null_count:
+        parts = [part.to_numpy() for part in column.chunks if len(part)]
+        if min(part.min() for part in parts) >= 0 and (greatest := max(part.max() for part in parts)) < len(column):
+            return _by_value(parts, int(greatest))
     both = column.dictionary_encode(null_encoding="encode").combine_chunks()
     return both.dictionary, both.indices.to_numpy()
+
+
+def _by_value(parts: list[Array], greatest: int) -> tuple[pa.Array, Array]:
+    """Small whole numbers need no hashing: each has its own place in a table."""
+    is_used, starts = np.zeros(greatest + 1, bool), offsets(np.array(list(map(len, parts))))
+    for part in parts:
+        is_used[part.astype(np.intp)] = True
+    code_of, codes = np.cumsum(is_used, dtype=np.int32) - 1, np.empty(starts[-1], np.int32)
+    for part, start in zip(parts, starts, strict=False):
+        code_of.take(part.astype(np.intp), out=codes[start : start + len(part)], mode="wrap")
+    return pa.array(np.flatnonzero(is_used)), codes
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
@@ -66,15 +81,17 @@ def matches(text: pa.Array, pattern: str) -> Array:
 def plain_numbers(column: pa.ChunkedArray) -> Array | None:
     """The values of a column that holds nothing but finite numbers, or else None. This is the quick way."""
     values, starts = np.empty(len(column)), offsets(np.array([len(part) for part in column.chunks]))
+    is_whole = pa.types.is_integer(column.type) and not column.null_count
 
     def fill(part: int) -> None:
-        values[starts[part] : starts[part + 1]] = as_array(column.chunk(part).cast(pa.float64(), safe=False))
+        cells = column.chunk(part) if is_whole else column.chunk(part).cast(pa.float64(), safe=False)
+        values[starts[part] : starts[part + 1]] = as_array(cells)
 
     try:
         map_here(fill, range(column.num_chunks))
     except pa.ArrowInvalid:
         return None
-    return values if np.isfinite(values).all() else None
+    return values if is_whole or np.isfinite(values).all() else None
 
 
 def parsed(text: pa.Array) -> Array:
@@ -95,8 +112,10 @@ def numbers(column: pa.ChunkedArray, options: ReadOptions) -> tuple[Array, Array
         values, bad = values[codes], (~unrated & ~np.isfinite(values))[codes]
     else:
         bad = np.zeros(len(values), bool)
-    values += 0.0  # −0 is 0
-    values[bad | np.isin(values, parsed(pa.array(missing, pa.string())))] = np.nan
+    if not pa.types.is_integer(column.type):
+        values += 0.0  # −0 is 0
+    if missing or bad.any():
+        values[bad | np.isin(values, parsed(pa.array(missing, pa.string())))] = np.nan
     return values, bad
 
 

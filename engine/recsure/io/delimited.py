@@ -42,7 +42,7 @@ def read_delimited(name: str, data: bytes, separator: str | None, needed: int, f
     width = usual_width(rows)[0]
     limits.check_shape(name, width)
     quoted = uses_quotes(data, separator)
-    data, separator = _with_plain_separator(data, separator, quoted)
+    data, separator = with_plain_separator(data, separator, quoted)
     table = _parse(name, data, separator, width, quoted, use_threads=work.current().threads > 1)
     table = _parse(name, data, separator, width, quoted) if table is None else table
     if table is None or (quoted and len(table) < _count_lines(data)):
@@ -73,7 +73,7 @@ def _first_lines(data: bytes) -> list[str]:
     return list(islice(filterfalse(re.compile(COMMENT).match, lines), HEAD_ROWS))
 
 
-def _with_plain_separator(data: bytes, separator: str, quoted: bool) -> tuple[bytes, str]:
+def with_plain_separator(data: bytes, separator: str, quoted: bool) -> tuple[bytes, str]:
     """The text with one byte between cells, as the parser needs it, and that byte."""
     if separator == " ":
         data = data.replace(b"\t", b" ")
@@ -99,6 +99,19 @@ def _with_unit_separator(data: bytes, mark: bytes) -> bytes:
     return data.replace(mark, UNIT_SEPARATOR.encode())
 
 
+def split_cells(data: bytes, separator: str, width: int, use_threads: bool = False, **parsing: Any) -> list[Any]:
+    """The columns as text. Unless `parsing` says otherwise, quotes are plain and a row of another width is an error."""
+    names = list(map(str, range(width)))
+    return pyarrow.csv.read_csv(  # type: ignore[no-any-return]
+        pa.BufferReader(data or b"\n"),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=use_threads, block_size=limits.LINE_BYTES + 2),
+        pyarrow.csv.ParseOptions(
+            **{"delimiter": separator, "quote_char": False, "ignore_empty_lines": False} | parsing
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    ).columns
+
+
 def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool, use_threads: bool = False) -> Table | None:
     """A row for every line, or None if a row is too long for the parser. Threads cannot place ragged rows either."""
     ragged: dict[int, str] = {}
@@ -107,19 +120,12 @@ def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool, use
         ragged[row.number - 1] = row.text
         return "skip"
 
-    names = list(map(str, range(width)))
     may_span_blocks = quoted and (not use_threads or data.find(b'"', HEAD_BYTES) >= 0)
     try:
-        columns = pyarrow.csv.read_csv(
-            pa.BufferReader(data or b"\n"),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=use_threads, block_size=limits.LINE_BYTES + 2),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, quote_char='"' if quoted else False,
-                newlines_in_values=may_span_blocks, ignore_empty_lines=False,
-                invalid_row_handler=None if use_threads else set_aside,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        ).columns  # fmt: skip
+        columns = split_cells(
+            data, separator, width, use_threads, quote_char='"' if quoted else False,
+            newlines_in_values=may_span_blocks, invalid_row_handler=None if use_threads else set_aside,
+        )  # fmt: skip
     except pa.ArrowInvalid:
         return None
     if not ragged:

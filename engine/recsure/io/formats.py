@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -15,25 +16,40 @@ from recsure.errors import InputError
 from recsure.io.adjacency import read_adjacency
 from recsure.io.archives import ZIP_MARK
 from recsure.io.delimited import HEAD_BYTES, read_delimited
+from recsure.io.header import with_header
 from recsure.io.json_tables import read_json
+from recsure.io.pieces import read_in_pieces
 from recsure.io.sheets import read_sqlite, read_workbook
 from recsure.io.source import Source
 from recsure.io.table import Table
 from recsure.io.typed import read_matrix_market, read_parquet
 
 MEMORY_PER_BYTE = 3
+LONG_FILE = 2**22  # bytes
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # given a free choice, the detector takes Latin-1 for cp1250
 JSON_START = r'\s*((//|```).*\s+)?((\[\s*)?\{\s*"|\[\s*\[\s*["\d])'  # a comment above it makes it bad JSON
 
 
 def read_table(source: Source, options: ReadOptions, is_companion: bool = False) -> Table:
     """A companion goes with the ratings, as titles or pairs do. It may have two columns, and may always be UTF-8."""
-    name, parts = source.name, source.read()
-    require_memory(MEMORY_PER_BYTE * sum(map(len, parts)), f"reading {name}")
+    parts = [] if source.text_file else source.read()
+    size = source.text_file.stat().st_size if source.text_file else sum(map(len, parts))
+    require_memory(MEMORY_PER_BYTE * size, f"reading {source.name}")
+    if size > LONG_FILE and len(parts) < 2 and not (is_companion or options.is_wide or options.encoding):
+        with source.text_file.open("rb") if source.text_file else BytesIO(parts[0]) as stream:
+            table = read_in_pieces(stream, lambda top: with_header(_read_whole(source, [top], options), options))
+        if table is not None:
+            return table
+    return _read_whole(source, parts or source.read(), options, is_companion)
+
+
+def _read_whole(source: Source, parts: list[bytes], options: ReadOptions, is_companion: bool = False) -> Table:
+    """It empties `parts`, so that the bytes can go as soon as they have been converted."""
+    name = source.name
     if parts[0].startswith(b"PAR1"):
         return read_parquet(name, parts)
     data = parts[0] if len(parts) == 1 else b"".join(part.rstrip(b"\r\n") + b"\n" for part in parts)
-    del parts
+    parts.clear()
     if data.startswith((ZIP_MARK, b"\xd0\xcf\x11\xe0")):
         return read_workbook(source, data)
     if data.startswith(b"SQLite format 3\0"):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
-from functools import partial
+from functools import cached_property, partial
 from importlib import resources
 from pathlib import Path, PurePath
 
@@ -37,6 +37,18 @@ class Source:
     member: str = ""  # its name within a folder or archive
     table: str | None = None  # the sheet or table that was asked for
 
+    @cached_property
+    def text_file(self) -> Path | None:
+        """The file on disk, if it begins as plain text does, and so need not be unpacked."""
+        if len(self.paths) != 1 or str(path := self.paths[0]) != self.name:
+            return None
+        with _reading(self.name):
+            if not path.is_file() or path.stat().st_size > limits.UNPACKED_BYTES:
+                return None
+            with path.open("rb") as stream:
+                start = stream.read(2**12)
+        return path if start.isascii() and b"\0" not in start else None
+
 
 def locate(given: str | bytes, member: str | None = None) -> Source:
     """The file that holds the data. Bytes stand for what was piped in."""
@@ -55,7 +67,8 @@ def locate(given: str | bytes, member: str | None = None) -> Source:
         if path.is_dir():
             inner = [each for each in path.glob("*/*") if each.parent.name in ("training_set", path.name)]
             return _choose(given, _on_disk(path) | {each.name: _file(each) for each in inner}, member)
-    return _opened(_file(path), _read_file(path), member)
+    file = replace(_file(path), table=member)
+    return file if file.text_file else _opened(file, _read_file(path), member)
 
 
 def plain_file(path: str) -> Source:

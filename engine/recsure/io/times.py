@@ -48,9 +48,11 @@ def _seconds(values: Array, rows: Array | None = None) -> Array:
         return (values - SHEET_1970) * 86400
     if high <= EPOCH_LIKE:
         return values
-    values[values == 0] = np.nan
-    if _per_second(np.fmin.reduce(values)) == _per_second(high):
-        return np.divide(values, _per_second(high), out=values)
+    if low <= 0:
+        values[values == 0] = np.nan
+        low = np.fmin.reduce(values)
+    if _per_second(low) == _per_second(high):
+        return values if _per_second(high) == 1 else np.divide(values, _per_second(high), out=values)
     # Units may be mixed. A value gets its own unit if that brings it near the typical time.
     typical = np.nanquantile(values if rows is None else values[rows], 0.5, method="lower")
     seconds, usual = values / _per_second(typical), typical / _per_second(typical)
