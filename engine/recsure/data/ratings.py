@@ -31,7 +31,7 @@ class Ratings:
     items: Ids
     by_user: Sparse
     scale: Scale
-    time: Array | None = None  # seconds since 1970 for each entry of `by_user`; NaN where unknown
+    stamps: Array | None = None  # `time`, in any type that holds it
     plays: Array | None = None  # likewise, the count that the rating was made from
     titles: pa.Array | None = None  # for each item; null where unknown
     origin: Origin = field(default_factory=Origin)
@@ -47,6 +47,11 @@ class Ratings:
     def feedback(self) -> str:
         """What the values are: ratings, counts, events or clicks."""
         return self.origin.feedback
+
+    @property
+    def time(self) -> Array | None:
+        """Seconds since 1970 for each entry of `by_user`; NaN where unknown."""
+        return None if self.stamps is None else self.stamps.astype(np.float64, copy=False)
 
     @cached_property
     def by_item(self) -> Sparse:
@@ -104,8 +109,8 @@ class Ratings:
 
     def where(self, keep: Array) -> Self:
         """The entries of `by_user` that `keep` marks."""
-        time, plays = (None if each is None else each[keep] for each in (self.time, self.plays))
-        return replace(self, by_user=self.by_user.where(keep), time=time, plays=plays)
+        stamps, plays = (None if each is None else each[keep] for each in (self.stamps, self.plays))
+        return replace(self, by_user=self.by_user.where(keep), stamps=stamps, plays=plays)
 
     def profiles(self, users: Array) -> Profiles:
         return Profiles(users.astype(np.int64), self.by_user.take(users), self.candidates)
@@ -144,4 +149,4 @@ class Ratings:
     def to_frame(self) -> pd.DataFrame:
         rows = self.by_user
         frame = pd.DataFrame({"user": self.users[rows.rows()], "item": self.items[rows.index], "rating": rows.value})
-        return frame if self.time is None else frame.assign(time=pd.Series(self.time).convert_dtypes())
+        return frame if self.stamps is None else frame.assign(time=pd.Series(self.time).convert_dtypes())

@@ -110,7 +110,7 @@ class Sparse:
         def add_up(some: Sparse, rows: slice) -> None:
             totals[rows] = matrix(some.starts, some.index, ones[: len(some.index)], len(per_column)) @ per_column
 
-        self._by_slices(add_up)
+        self.by_slices(add_up)
         return totals
 
     def mapped(self, values_of: Callable[[Sparse, slice], Array]) -> Self:
@@ -118,12 +118,12 @@ class Sparse:
         values = np.empty(len(self.index))
 
         def fill(some: Sparse, rows: slice) -> None:
-            values[self.starts[rows.start] : self.starts[rows.stop]] = values_of(some, rows)
+            values[self.entries(rows)] = values_of(some, rows)
 
-        self._by_slices(fill)
+        self.by_slices(fill)
         return self.valued(values)
 
-    def _by_slices(self, work: Callable[[Sparse, slice], None]) -> None:
+    def by_slices(self, work: Callable[[Sparse, slice], None]) -> None:
         """Each slice of rows is small enough to stay in the cache. Many are shared among the threads."""
         if len(self.index) <= SUMMED_AT_ONCE:
             work(self, slice(0, len(self)))
@@ -138,6 +138,10 @@ class Sparse:
 
         map_here(work_through, np.array_split(np.arange(len(cuts) - 1), len(self.index) // WORTH_A_THREAD + 1))
 
+    def entries(self, rows: slice) -> slice:
+        """Where the entries of a slice of rows are."""
+        return slice(self.starts[rows.start], self.starts[rows.stop])
+
     def span(self, row: int) -> slice:
         """Where one row's entries are."""
         return slice(self.starts[row], self.starts[row + 1])
@@ -148,8 +152,13 @@ class Sparse:
         return replace(self, starts=offsets(counts), index=self.index[entries], value=self.value[entries])
 
     def where(self, keep: Array) -> Self:
-        starts = np.searchsorted(np.flatnonzero(keep), self.starts)
-        return replace(self, starts=starts, index=self.index[keep], value=self.value[keep])
+        counts = np.zeros(len(self), np.int64)
+
+        def count(some: Sparse, rows: slice) -> None:
+            counts[rows] = np.diff(np.searchsorted(np.flatnonzero(keep[self.entries(rows)]), some.starts))
+
+        self.by_slices(count)
+        return replace(self, starts=offsets(counts), index=self.index[keep], value=self.value[keep])
 
     def valued(self, value: Array) -> Self:
         return replace(self, value=value)

@@ -49,8 +49,8 @@ def _shuffled_within_users(ratings: Ratings, seed: int) -> Array:
 def _last_of_each(ratings: Ratings, seed: int) -> Array:
     """Each user's latest rating; a seeded one of them where times are equal or unknown. A user's only rating stays."""
     rows, lot = ratings.by_user, _shuffled_within_users(ratings, seed)
-    if ratings.time is not None:
-        time = np.nan_to_num(ratings.time, nan=-np.inf)
+    if (time := ratings.time) is not None:
+        time = np.nan_to_num(time, nan=-np.inf)
         lot = np.where(time == rows.spread(rows.reduce(np.maximum, time)), lot, -1)
     return (lot == rows.spread(rows.reduce(np.maximum, lot))) & rows.spread(rows.counts > 1)
 

@@ -7,6 +7,7 @@ from recsure._runtime.arrays import Array, ratio
 from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
 from recsure.data.scale import Thresholds
+from recsure.data.sparse import Sparse
 
 MOST_LEVELS = 21  # more distinct ratings than this are shown in bins
 
@@ -26,8 +27,13 @@ def with_user_titles(table: pd.DataFrame, ratings: Ratings, users: Array) -> pd.
 
 def spreads(ratings: Ratings) -> Array:
     """The standard deviation of each item's ratings."""
-    rows = ratings.by_item
-    return np.sqrt(ratio(rows.sums((rows.value - rows.spread(rows.means)) ** 2), rows.counts))
+    rows, means, squares = ratings.by_item, ratings.by_item.means, np.zeros(len(ratings.items))
+
+    def add_up(some: Sparse, items: slice) -> None:
+        squares[items] = some.sums((some.value - some.spread(means[items])) ** 2)
+
+    rows.by_slices(add_up)
+    return np.sqrt(ratio(squares, rows.counts))
 
 
 def _without_values(table: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
@@ -94,8 +100,8 @@ def tail(ratings: Ratings) -> pd.DataFrame:
 
 def known_times(ratings: Ratings) -> Array:
     """Those that can be dates: from 1973 to 2200."""
-    time = np.empty(0) if ratings.time is None else ratings.time
-    return time[(time > 1e8) & (time < 7.3e9)]
+    time = np.empty(0) if ratings.stamps is None else ratings.stamps
+    return time[(time > 1e8) & (time < 7.3e9)].astype(np.float64, copy=False)
 
 
 def activity(ratings: Ratings) -> pd.DataFrame:

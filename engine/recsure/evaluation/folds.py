@@ -179,7 +179,7 @@ class Split:
         elif protocol.folds:
             how = f"{protocol.folds} {protocol.split} folds"
         else:
-            has_times = self.ratings.time is not None
+            has_times = self.ratings.stamps is not None
             wordings = {
                 "random": "a random {} held out",
                 "per-user": "{} of each user's ratings held out",

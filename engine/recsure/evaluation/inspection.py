@@ -126,7 +126,7 @@ def _fitness(ratings: Ratings, knn: KnnSettings) -> Iterator[Fact]:
         constant = (rows.reduce(np.maximum, rows.value) == rows.reduce(np.minimum, rows.value)) & (rows.counts > 1)
         finding = "Users who gave every item the same rating: {}. Only what they chose tells them apart."
         yield _counted("constant_raters", constant.sum(), finding)
-        if ratings.time is not None:
+        if ratings.stamps is not None:
             yield _copies(ratings)
     knn = knn.suited_to(ratings.feedback)
     share, asked = share_without_neighbours(ratings, knn)
@@ -138,11 +138,11 @@ def _fitness(ratings: Ratings, knn: KnnSettings) -> Iterator[Fact]:
 
 def _copies(ratings: Ratings) -> Fact:
     """Ratings beyond the first with one user, time and value, told apart by a 64-bit hash."""
-    assert ratings.time is not None
-    rows, timed = ratings.by_user, ~np.isnan(ratings.time)
-    marks = (pd.util.hash_array(ratings.time) + rows.rows()) * np.uint64(0x9E3779B97F4A7C15)
+    rows, time = ratings.by_user, ratings.time
+    assert time is not None
+    marks = (pd.util.hash_array(time) + rows.rows()) * np.uint64(0x9E3779B97F4A7C15)
     marks += pd.util.hash_array(rows.value)
-    marks = np.sort(marks[timed])
+    marks = np.sort(marks[~np.isnan(time)])
     count = np.count_nonzero(marks[1:] == marks[:-1])
     finding = (
         f"Ratings with the same user, time and value as another: {{}} ({count / len(ratings):.0%}). They were entered "

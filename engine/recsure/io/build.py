@@ -29,13 +29,20 @@ def build(rows: Rows, options: ReadOptions, precedence: Array | None = None) -> 
     """
     (users, user), (items, item) = map_here(lambda role: Ids.of(role, getattr(rows, role)), ["user", "item"])
     values = np.ones(len(user)) if options.ignores_values else rows.value
-    columns = [user, item, values, *([] if rows.time is None else [rows.time])]
+    columns = [user, item, values, *([] if rows.time is None else [_stamps(rows.time)])]
     order: Array | slice = slice(None)
     if not ((user[:-1] < user[1:]) | (user[:-1] == user[1:]) & (item[:-1] < item[1:])).all():
         order = _order_of(user, item, len(items), lambda: _precedences(rows, options, precedence))
-    user, item, values, *time = map_here(lambda column: np.ascontiguousarray(column[order]), columns)
+    user, item, values, *stamps = map_here(lambda column: np.ascontiguousarray(column[order]), columns)
     by_user = Sparse(np.searchsorted(user, np.arange(len(users) + 1, dtype=user.dtype)), item, values, len(items))
-    return _with_feedback(Ratings(users, items, by_user, STARS, *time), options), order
+    return _with_feedback(Ratings(users, items, by_user, STARS, stamps[0] if stamps else None), options), order
+
+
+def _stamps(seconds: Array) -> Array:
+    """In half the memory, if that loses nothing."""
+    with np.errstate(invalid="ignore"):
+        whole = seconds.astype(np.uint32)
+    return whole if (whole == seconds).all() else seconds
 
 
 def _order_of(user: Array, item: Array, items: int, keys: Callable[[], list[Array]]) -> Array:

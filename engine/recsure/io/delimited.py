@@ -102,7 +102,7 @@ def _with_unit_separator(data: bytes, mark: bytes) -> bytes:
 def split_cells(data: bytes, separator: str, width: int, use_threads: bool = False, **parsing: Any) -> list[Any]:
     """The columns as text. Unless `parsing` says otherwise, quotes are plain and a row of another width is an error."""
     names = list(map(str, range(width)))
-    return pyarrow.csv.read_csv(  # type: ignore[no-any-return]
+    return pyarrow.csv.read_csv(
         pa.BufferReader(data or b"\n"),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=use_threads, block_size=limits.LINE_BYTES + 2),
         pyarrow.csv.ParseOptions(

@@ -42,7 +42,9 @@ def turns(ratings: Ratings, seed: int, enough: int = ENOUGH) -> Iterator[Turn]:
     users = np.flatnonzero(random.random(len(ratings.users)) < share)
     for held_out in range(1 if share < 1 else min(PARTS, math.ceil(PARTS * enough / len(ratings) - 0.05))):
         work.progress(CALIBRATING)
-        yield Turn(replace(ratings, time=None).where(part != held_out), users, ratings.by_user.where(part == held_out))
+        yield Turn(
+            replace(ratings, stamps=None).where(part != held_out), users, ratings.by_user.where(part == held_out)
+        )
 
 
 def examples(

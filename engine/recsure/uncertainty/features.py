@@ -12,6 +12,7 @@ from recsure.data.sparse import Sparse
 
 PRIOR = 5  # a user's or item's figures start from everyone's, with the weight of this many ratings
 QUANTILES = np.linspace(0.01, 0.99, 30)  # they find the levels that ratings usually take
+TRAITS = 5  # of a user or an item: see `_totals`
 PREDICTION = 1  # its column
 
 
@@ -29,23 +30,28 @@ class Features:
         self._predictor, self._thresholds = predictor, thresholds
         by_item = ratings.by_item
         self._levels = np.unique(np.quantile(by_item.value[:: len(ratings) // 10_000 + 1], QUANTILES, method="nearest"))
-        traits = self._traits(by_item.value, ratings.residuals_by_item.value)
-        self._overall = [trait.mean() for trait in traits]
-        self._of_item = np.stack([by_item.counts, *self._damped_means(by_item, traits)], axis=1)
+        residuals, totals = ratings.residuals_by_item.value, np.zeros((len(by_item), TRAITS))
 
-    def _traits(self, values: Array, residuals: Array) -> list[Array]:
-        """What is averaged over a user's or an item's ratings."""
-        limits = self._thresholds
-        return [values, np.abs(residuals), limits.liked(values), limits.disliked(values), values == self._scale.high]
+        def add_up(some: Sparse, items: slice) -> None:
+            totals[items] = self._totals(some, residuals[by_item.entries(items)])
 
-    def _damped_means(self, rows: Sparse, traits: list[Array]) -> list[Array]:
-        pairs = zip(traits, self._overall, strict=True)
-        return [(rows.sums(trait) + PRIOR * overall) / (rows.counts + PRIOR) for trait, overall in pairs]
+        by_item.by_slices(add_up)
+        self._overall = totals.sum(axis=0) / len(ratings)
+        self._of_item = np.column_stack([by_item.counts, self._damped_means(by_item, totals)])
+
+    def _totals(self, rows: Sparse, residuals: Array) -> Array:
+        """For each row, the sums of what is averaged over a user's or an item's ratings."""
+        limits, values = self._thresholds, rows.value
+        traits = values, np.abs(residuals), limits.liked(values), limits.disliked(values), values == self._scale.high
+        return np.column_stack([rows.sums(trait) for trait in traits])
+
+    def _damped_means(self, rows: Sparse, totals: Array) -> Array:
+        return (totals + PRIOR * self._overall) / (rows.counts[:, None] + PRIOR)
 
     def _of_profiles(self, rated: Sparse) -> Array:
-        traits = self._traits(rated.value, self._baseline.residuals(rated).value)
+        totals = self._totals(rated, self._baseline.residuals(rated).value)
         spread = rated.sums(np.abs(rated.value - rated.spread(rated.means))) / (rated.counts + 1)
-        return np.stack([rated.counts, spread, *self._damped_means(rated, traits)], axis=1)
+        return np.column_stack([rated.counts, spread, self._damped_means(rated, totals)])
 
     def of(self, profiles: Profiles, wanted: Sparse) -> Array:
         """A row per pair. It starts with the prediction or else the baseline, and then the prediction or else NaN."""

@@ -81,7 +81,7 @@ def _examples(clicks: Ratings, unfitted: Callable[[], Source], seed: int) -> tup
     found: list[tuple[Array, Array]] = [(np.empty((0, 0)), np.empty(0, bool))] * (len(clicks) < 5 * LEAST_HITS)
     for hidden in range(0 if found else min(PARTS, max(count // len(users), 1))):
         work.progress(CALIBRATING)
-        inner, train = unfitted(), replace(clicks, time=None).where(part != hidden)
+        inner, train = unfitted(), replace(clicks, stamps=None).where(part != hidden)
         inner.fit(train)
         shared = train, inner, clicks.by_user.where(part == hidden), seed
         found += work.map_blocks(_block, shared, train.blocks(users), CALIBRATING)

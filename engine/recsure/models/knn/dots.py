@@ -47,11 +47,9 @@ class DotRoom(NamedTuple):
 
     @classmethod
     def of(cls, users: int) -> DotRoom:
-        return cls(
-            *tally("dots", 2, users + 1, np.uint64),
-            np.empty(users + 1, np.uint32),
-            *np.empty((2, users + 1), np.float32),
-        )
+        words, collected = tally("dots", 2, users + 1, np.uint64)
+        rough, peaks = np.empty((2, users + 1), np.float32)
+        return cls(words, collected, np.empty(users + 1, np.uint32), rough, peaks)
 
 
 @step
