@@ -10,8 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import recsure
 from recsure._runtime import jit, kernel_cache
 from recsure._runtime.fingerprint import fingerprint
+from recsure.evaluation import rehearsal
+from recsure.models import KnnSettings
 
 PARTS = """
 from typing import NamedTuple
@@ -159,3 +162,15 @@ def test_concurrent_first_runs_each_store_the_right_code(run, root, tmp_path):
         tmp_path, f"import numpy, kernels as k; print(*k.run(), *k.run({lows[1]}), k.total.made.stats.cache_misses)"
     )
     assert later.communicate()[0].strip() == b"20 loaded 6 loaded Counter()"
+
+
+def test_a_second_process_compiles_for_the_first_comparison_only(root):
+    with recsure.Job(threads=1).running():
+        assert rehearsal.Rehearsal()._process is None
+    with recsure.Job(threads=2).running():
+        first = rehearsal.Rehearsal()
+        first.begin(recsure.load("sample:films", clicks=True), KnnSettings())
+        assert first._process.wait(300) == 0
+        assert jit.is_stored(rehearsal.SIGN)
+        assert not jit.is_stored("_search")  # kNN comes first, so that is left to the comparison
+        assert rehearsal.Rehearsal()._process is None

@@ -10,6 +10,7 @@ from numba.core.registry import cpu_target
 
 from recsure._runtime import work
 from recsure._runtime.kernel_cache import KernelCache
+from recsure._runtime.linking import KernelCompiler, StepCompiler
 
 COMPILING = "Compiling for this machine (first use only)"
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
@@ -18,13 +19,13 @@ intrinsic = numba.extending.intrinsic
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
     compiled._cache = KernelCache(compiled)
     return compiled
 
 
 def step(function: Callable[..., Any]) -> Any:
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(pipeline_class=StepCompiler, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 def type_of(function: Any) -> Any:

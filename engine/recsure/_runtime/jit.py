@@ -63,9 +63,15 @@ def is_loaded(function: Any) -> bool:
     return bool(function._made and function._made.signatures)
 
 
-def is_stored(function: Any) -> bool:
-    """Whether an earlier run has compiled this kernel, for any types: a guess that needs no Numba."""
-    return any(cache_root().glob(f"recsure-{__version__}-*/{function.__name__.strip('_')}-*.kernel"))
+def is_stored(name: str) -> bool:
+    """Whether an earlier run has compiled the kernel of this name, for any types: a guess that needs no Numba."""
+    return any(cache_root().glob(f"recsure-{__version__}-*/{name.strip('_')}-*.kernel"))
+
+
+def can_store() -> bool:
+    """Whether compiled kernels can be kept. Without a home folder, the root begins with a tilde."""
+    root = cache_root()
+    return root.parts[0] != "~" and os.access(next(filter(os.path.exists, (root, *root.parents))), os.W_OK)
 
 
 def cache_root() -> Path:

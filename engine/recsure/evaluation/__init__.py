@@ -9,6 +9,7 @@ lazy from recsure.evaluation.list_studies import grouped, hit_summary, safe_limi
 lazy from recsure.evaluation.mistakes import Mistakes
 lazy from recsure.evaluation.oracles import SKYLINES
 lazy from recsure.evaluation.protocol import Protocol, SplitSettings
+lazy from recsure.evaluation.rehearsal import Rehearsal
 lazy from recsure.evaluation.results import Result, winners
 lazy from recsure.evaluation.segments import BUILT_IN, SMALL
 lazy from recsure.evaluation.standings import Standings
@@ -27,6 +28,7 @@ __all__ = [
     "Interrupted",
     "Mistakes",
     "Protocol",
+    "Rehearsal",
     "Result",
     "Split",
     "SplitSettings",

@@ -15,7 +15,7 @@ from recsure.reporting import files, formats
 from recsure_tui.cli.options import RecommenderOption, neighbour_options, options_of
 from recsure_tui.cli.reports import comparison_report, study_report, tuning_report
 from recsure_tui.cli.request import Request, command
-lazy from recsure.evaluation import Comparison, Interrupted, Split
+lazy from recsure.evaluation import Comparison, Interrupted, Rehearsal, Split
 
 
 def named_runs(request: Request) -> dict[str, str]:
@@ -59,11 +59,15 @@ def compare(request: Request) -> None:
     """Which recommender finds the most and annoys the least, on held-out ratings."""
     options, runs = request.given(Protocol) | request.given(KnnSettings), named_runs(request)
     asked = {name: request[name] for name in ("against", "segment", "view", "require")}
+    rehearsal = None if request["recommender"] or runs else Rehearsal()
     comparison = Comparison(
         request["recommender"] or None, runs=runs, cache=not request["no_cache"], **asked, **options
     )
+    ratings = request.load()
+    if rehearsal:
+        rehearsal.begin(ratings, KnnSettings(**request.given(KnnSettings)))
     try:
-        table = comparison.run(request.load())
+        table = comparison.run(ratings)
     except Interrupted as interruption:
         write_comparison(request, interruption.rows)
         raise

@@ -19,7 +19,7 @@ from recsure.models.knn.formulas import COSINE, Formula, reads
 
 MOST_STEPS = 20
 ON_LEVEL = 1e-12
-AHEAD, FETCHED = 2, (True,) * 24  # how many items ahead the first raters are brought into the cache, and how many
+AHEAD, FETCHED = 2, (True,) * 16  # how many items ahead the first raters are brought into the cache, and how many
 
 
 class Packed(NamedTuple):

@@ -127,7 +127,7 @@ class Search:
         """Whether NumPy would be done with profiles of these co-ratings before the kernel had started."""
         of_users = SLOWER * np.minimum(co_ratings, len(self._everyone))
         cost = np.sum(co_ratings + of_users if self._packed else SLOWER * co_ratings)
-        return bool(cost <= TINY_JOB or (cost <= SMALL_JOB and not is_stored(_search)))
+        return bool(cost <= TINY_JOB or (cost <= SMALL_JOB and not is_stored(_search.__name__)))
 
     def neighbours(self, profiles: Profiles, k: int) -> Neighbours:
         if self not in profiles.memo or profiles.memo[self].k < k:

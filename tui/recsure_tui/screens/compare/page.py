@@ -30,6 +30,7 @@ lazy from recsure import Ratings
 lazy from recsure.evaluation import (
     Candidate,
     Experiment,
+    Rehearsal,
     Split,
     Standings,
     check_measurable,
@@ -109,8 +110,11 @@ class Compare(Page):
         self.experiment, self._empty = None, empty_for(ratings)
         self._show(None)
         self.verdict.show()
+        is_default = self.session.line_up is None
 
         def prepare() -> tuple[Experiment, list[Candidate]]:
+            if is_default:
+                Rehearsal().begin(ratings, knn)
             cutoffs = tuple(dict.fromkeys((*protocol.at, *standing.CURVE)))
             experiment = Experiment(Split.quick(ratings, protocol), knn, cutoffs, cache=cache)
             return experiment, default_line_up(ratings.feedback, knn)
