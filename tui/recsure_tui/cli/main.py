@@ -66,7 +66,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     process.open_streams()
     process.clean_up_on_signals()
-    gc.set_threshold(100_000)  # importing the libraries makes many objects, and no garbage
+    process.put_off_collecting()
     try:
         status = run(sys.argv[1:])
     finally:

@@ -1,5 +1,6 @@
 """How the process starts and ends: its standard streams may be closed or full, and a signal may come at any time."""
 
+import gc
 import os
 import signal
 import sys
@@ -24,6 +25,17 @@ def flush_streams() -> None:
             getattr(stream, "wrapped", stream).flush()  # after a closed pipe, click's wrapper would hide the fault
         except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def put_off_collecting() -> None:
+    """Importing the libraries makes many objects, and no garbage. So the first collection comes late."""
+
+    def collect_as_usual(phase: str, details: object) -> None:
+        gc.set_threshold(50_000)
+        gc.callbacks.remove(collect_as_usual)
+
+    gc.set_threshold(350_000)
+    gc.callbacks.append(collect_as_usual)
 
 
 def clean_up_on_signals() -> None:

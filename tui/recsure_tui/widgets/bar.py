@@ -2,7 +2,6 @@
 
 from rich.cells import cell_len
 from textual import events
-from textual.strip import Strip
 
 from recsure.reporting.text import clean, fit
 from recsure_tui.widgets.panel import Line, Painter
@@ -28,8 +27,8 @@ class Bar(Painter):
             room -= cell_len(kept[-1][0])
         return [*kept, (" " * room, ""), *right]
 
-    def render_line(self, y: int) -> Strip:
-        return self.strip(self._spans(), self.size.width)
+    def spans(self, y: int) -> tuple[Line, Line]:
+        return self._spans(), ()
 
     async def on_click(self, event: events.Click) -> None:
         edge = 0

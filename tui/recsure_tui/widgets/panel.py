@@ -1,12 +1,13 @@
 """A framed panel that repaints only the lines that changed, which is what keeps the app quick over SSH."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.content import Content
+from textual.filter import LineFilter
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -19,34 +20,53 @@ Line = Sequence[Span]
 GOOD, FAIR, BAD, FAINT, ACCENT = "green", "yellow", "red", "dim", "cyan"
 
 
+class _Strip(Strip):
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        """A strip that is left whole would cache itself. Such cycles cost a long collection every few keys."""
+        cuts = list(cuts)
+        return [self] if cuts == [self.cell_length] else super().divide(cuts)
+
+
 class Painter(Widget):
-    """A widget that draws spans."""
+    """A widget that draws spans, and has no border or padding of Textual's."""
 
     ALLOW_SELECT = False
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._base = Style.null()
+        self._look: tuple[Style, Sequence[LineFilter], int] = Style.null(), (), 0
         self._styles: dict[str, Style] = {}
+        self._strips: dict[int, tuple[tuple[Line, Line], Strip]] = {}
+
+    def spans(self, y: int) -> tuple[Line, Line]:
+        """A line, which is padded or cut to fit, and what ends it."""
+        raise NotImplementedError
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Textual works out the widget's style anew whenever it is asked, so that is done once for all lines."""
-        if (base := self.rich_style) != self._base:
-            self._base, self._styles = base, {}
-        return super().render_lines(crop)
+        """Textual's own way would copy each line several times."""
+        if (look := (self.rich_style, self.get_line_filters(), self.size.width)) != self._look:
+            self._look, self._styles, self._strips = look, {}, {}
+        for y in crop.line_range:
+            if self._strips.get(y, [None])[0] != (spans := self.spans(y)):
+                self._strips[y] = spans, self._strip(*spans)
+        return [self._strips[y][1].crop(crop.x, crop.right) for y in crop.line_range]
 
-    def strip(self, line: Line, width: int, end: Line = ()) -> Strip:
-        """The line, padded or cut to the width, and then the `end`."""
+    def _strip(self, line: Line, end: Line) -> Strip:
+        _, filters, width = self._look
         body, ending = (
             [Segment(clean(text), self._style(name)) for text, name in part if text] for part in (line, end)
         )
-        return Strip(Segment.simplify([*Segment.adjust_line_length(body, width, self._style("")), *ending]))
+        body = Segment.adjust_line_length(body, width - Segment.get_line_length(ending), self._style(""))
+        segments = list(Segment.simplify([*body, *ending]))
+        for each in filters:
+            segments = each.apply(segments, self.background_colors[1])
+        return _Strip(segments, width)
 
     def _style(self, name: str) -> Style:
         """The terminal's own colours need no escape codes, which are a fifth of what a screen sends."""
         if name not in self._styles:
             own = Style.parse(name or "none")
-            style = self._base + own
+            style = self._look[0] + own
             colours = (None if each is None or each.is_default else each for each in (style.color, style.bgcolor))
             self._styles[name] = Style.from_color(*colours) + own.without_color
         return self._styles[name]
@@ -112,14 +132,9 @@ class Panel(Painter):
             edge(marks[2], self.footnote(), marks[3], at_end=True),
         ]
 
-    def render_line(self, y: int) -> Strip:
-        width = self.size.width
-        if y >= len(self._drawn):
-            return Strip.blank(width, self._base)
-        line = self._drawn[y]
-        if y in (0, len(self._drawn) - 1):
-            return self.strip(line, width)
-        return self.strip(line[:-1], width - 1, line[-1:])
+    def spans(self, y: int) -> tuple[Line, Line]:
+        line = self._drawn[y] if y < len(self._drawn) else ()
+        return (line[:-1], line[-1:]) if 0 < y < len(self._drawn) - 1 else (line, ())
 
     def on_resize(self) -> None:
         self.redraw()
