@@ -2,8 +2,9 @@
 
 Usage: python benchmarks/shapes.py SCRATCH_FOLDER [SHAPE ...]
        python benchmarks/shapes.py SCRATCH_FOLDER --beside OTHER_CHECKOUT [SHAPE ...]
+       python benchmarks/shapes.py SCRATCH_FOLDER --models [SHAPE ...]
 
-The second form times only the hardest commands, in this version and in another.
+The second form times only the hardest commands, in this version and in another, and the third only the larger models.
 """
 
 import argparse
@@ -51,6 +52,7 @@ HARDEST = [
     *((shape, f"compare -r ib --sample-users {SAMPLE}") for shape in ("catalogue", "heavy", "32m")),
     ("32m", "recommend --user 1"),
 ]
+MODELS = "wary", "ease", "rp3beta", "bmf"
 # `compare` ends by estimating dislikes, at a cost that no recommender affects. It is timed in a row of its own.
 UNJUDGED = """
 import sys, recsure.evaluation
@@ -186,6 +188,14 @@ def print_beside(other: Path, shapes: list[str], scratch: Path) -> None:
             print(f"| {shape} | `{line}` | {' | '.join(costs)} |", flush=True)
 
 
+def print_models(shapes: list[str], scratch: Path) -> None:
+    print(f"| Shape | {' | '.join(MODELS)} |\n|---|" + "--:|" * len(MODELS))
+    for shape in (each for each in shapes if each in SHAPES):
+        lines = (f"compare -r {model} --sample-users {SAMPLE}" for model in MODELS)
+        costs = (cost_in(Path(__file__).parents[1], line, source_of(shape, scratch), scratch) for line in lines)
+        print(f"| {shape} | {' | '.join(costs)} |", flush=True)
+
+
 def print_everything(shapes: list[str], scratch: Path) -> None:
     table: dict[str, dict[str, str]] = {}
     for name in shapes:
@@ -204,10 +214,13 @@ if __name__ == "__main__":
     parser.add_argument("scratch", type=Path)
     parser.add_argument("shapes", nargs="*", default=["paper", *SHAPES])
     parser.add_argument("--beside", type=Path)
+    parser.add_argument("--models", action="store_true")
     given = parser.parse_intermixed_args()
     given.scratch.mkdir(parents=True, exist_ok=True)
     with recsure.Job(on_note=lambda note: None).running():
         if given.beside:
             print_beside(given.beside, given.shapes, given.scratch)
+        elif given.models:
+            print_models(given.shapes, given.scratch)
         else:
             print_everything(given.shapes, given.scratch)

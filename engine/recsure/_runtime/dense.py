@@ -1,13 +1,20 @@
 """What the models with dense matrices share."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from recsure._runtime import work
-from recsure._runtime.arrays import Array, aligned_zeros
+from recsure._runtime.arrays import Array, aligned_zeros, slices
 from recsure._runtime.machine import one_thread
 from recsure._runtime.vectors import LANES
 
-TILE = 384
+TILE, ROWS_AT_ONCE = 384, 2**13
+
+
+def by_rows[Result](function: Callable[[slice], Result], rows: int) -> list[Result]:
+    """The results for each slice of a tall table, from this machine's threads. No whole copy of it is ever made."""
+    return work.map_here(function, slices(rows, ROWS_AT_ONCE))
 
 
 def factor_rows(rows: int, factors: int) -> Array:

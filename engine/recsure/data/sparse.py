@@ -94,7 +94,8 @@ class Sparse:
     def reduce(self, operation: np.ufunc, per_entry: Array) -> Array:
         """Combine each row's entries; an empty row gives 0."""
         totals, filled = np.zeros(len(self)), self.counts > 0
-        totals[filled] = operation.reduceat(per_entry, self.starts[:-1][filled], dtype=np.float64)
+        kind = None if operation in (np.maximum, np.minimum) else np.float64  # a change of type copies all entries
+        totals[filled] = operation.reduceat(per_entry, self.starts[:-1][filled], dtype=kind)
         return totals
 
     def sums(self, per_entry: Array) -> Array:

@@ -20,7 +20,9 @@ def held_out(ratings: Ratings, how: str, share: float, seed: int) -> Array:
         wanted = np.minimum(np.floor(share * counts + 0.5), counts - 1)  # every user keeps a training rating
         test = _shuffled_within_users(ratings, seed) < ratings.by_user.spread(wanted)
     else:
-        test = np.random.default_rng(seed).permutation(len(ratings)) < round(share * len(ratings))
+        test = np.zeros(len(ratings), bool)
+        test[: round(share * len(ratings))] = True
+        np.random.default_rng(seed).shuffle(test)
     if test.all() or not test.any():
         raise InputError(
             f"holding out {share:.0%} of {len(ratings):,} ratings ({how}) leaves nothing to "

@@ -32,13 +32,21 @@ def thinned(by_user: Sparse, most: int = LONGEST_PROFILE) -> Sparse:
 def strongest_links(by_item: Sparse, by_user: Sparse, k: int, doing: str) -> Sparse:
     """For each item, the k other items with the greatest positive entries in by_item × by_user."""
     costs, by_user = by_item.sums_of(by_user.counts), single(by_user)
-    require_memory(16 * np.minimum(costs, min(k, by_user.width)).sum(), doing)
+    room = int(np.minimum(costs, min(k, by_user.width)).sum())
+    require_memory(8 * room, doing)
 
     def link(items: Array) -> Sparse:
         itself = Sparse.of(items - items[0], items, items, (len(items), by_user.width))
         return strongest_products(by_item.take(items), by_user, k, itself)
 
-    return Sparse.stacked(work.map_here(link, cut_blocks(np.arange(len(by_item)), costs), doing))
+    starts, index, value = np.zeros(len(by_item) + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
+    blocks = cut_blocks(np.arange(len(by_item)), costs)
+    for items, links in zip(blocks, work.map_ahead(link, blocks), strict=True):  # so that they are never held twice
+        work.progress(doing, items[0] / len(by_item))
+        starts[items + 1] = starts[items[0]] + links.starts[1:]
+        entries = slice(starts[items[0]], starts[items[-1] + 1])
+        index[entries], value[entries] = links.index, links.value
+    return Sparse(starts, index[: starts[-1]], value[: starts[-1]], by_user.width)
 
 
 def strongest_products(left: Sparse, right: Sparse, k: int, barred: Sparse) -> Sparse:

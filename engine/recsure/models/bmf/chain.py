@@ -8,7 +8,7 @@ import numpy as np
 
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
-from recsure._runtime.dense import factor_rows
+from recsure._runtime.dense import by_rows, factor_rows
 from recsure.data.sparse import Sparse
 from recsure.models.bmf.choices import Choices
 from recsure.models.bmf.conditional import Luck, State, draw
@@ -37,9 +37,14 @@ class Posterior:
 
         `moments` are those of the other side's rows.
         """
-        (_, kept, size), deviations = self.samples.shape, state.rows - means
-        self.samples[:, sample] += share * means[:, :size]
-        self.variances[:] += share / kept * np.vecdot(deviations @ moments, deviations)
+        _, kept, size = self.samples.shape
+
+        def add_rows(some: slice) -> None:
+            deviations = state.rows[some] - means[some]
+            self.samples[some, sample] += share * means[some, :size]
+            self.variances[some] += share / kept * np.vecdot(deviations @ moments, deviations)
+
+        by_rows(add_rows, len(means))
         self.noise[:] += share / kept / state.weights
 
     def take(self, rows: Array) -> Self:
@@ -67,9 +72,8 @@ class Side:
         normals = random.standard_normal((len(counts), self.size), np.float32)
         luck = Luck(normals, random.chisquare(counts + NOISE_RATINGS))
         self.state, means = draw(self.rated, other, self.population.prior(self.features), luck)
-        seen = slice(None) if counts.all() else counts > 0  # the other rows only echo the population
-        rows, weights = self.state.rows[seen, : self.size], self.state.weights[seen]
-        drawn = draw_population(self.features[seen], rows, weights, self.population.ridge, random)
+        rows, weights = self.state.rows[:, : self.size], self.state.weights * (counts > 0)
+        drawn = draw_population(self.features, rows, weights, self.population.ridge, random)
         self.population = drawn if self.learns_noise else drawn._replace(noise_sum=self.population.noise_sum)
         return means
 

@@ -5,6 +5,7 @@ lazy from scipy.sparse import csr_array
 
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
+from recsure._runtime.dense import by_rows
 from recsure.data.sparse import Sparse
 
 RANK = 64
@@ -57,7 +58,13 @@ def _chosen(rated: Sparse) -> csr_array:
 
 def _orthonormal(table: Array) -> Array:
     """A basis of the columns, without the directions that only rounding put there."""
-    precise = table.astype(np.float64)
-    squares, turn = np.linalg.eigh(precise.T @ precise)
+
+    def gram_of(some: slice) -> Array:
+        precise = table[some].astype(np.float64)
+        return precise.T @ precise
+
+    squares, turn = np.linalg.eigh(np.sum(by_rows(gram_of, len(table)), axis=0))
     real = squares > 1e-10 * squares[-1]
-    return (precise @ (turn[:, real] / np.sqrt(squares[real]))).astype(np.float32)
+    basis, turn = np.empty((len(table), real.sum()), np.float32), turn[:, real] / np.sqrt(squares[real])
+    by_rows(lambda some: np.copyto(basis[some], table[some].astype(np.float64) @ turn), len(table))
+    return basis

@@ -10,7 +10,7 @@ import numpy as np
 
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
-from recsure._runtime.dense import factor_rows
+from recsure._runtime.dense import by_rows, factor_rows
 from recsure._runtime.jit import kernel
 from recsure._runtime.vectors import LANES, Width, add_gram, blend, dot, width_of
 from recsure.data.profiles import cut_blocks
@@ -51,14 +51,18 @@ def draw(rated: Sparse, other: State, prior: Prior, luck: Luck) -> tuple[State, 
     columns = means.shape[1]
     precision = factor_rows(columns, columns)
     precision[:size, :size] = prior.precision
-    pulls = prior.means @ precision[:size]
-    pulls[:, size] = np.vecdot(prior.means, pulls[:, :size])
+    pulls = np.empty((count, columns), np.float32)
+
+    def pull(some: slice) -> None:
+        np.matmul(prior.means[some], precision[:size], out=pulls[some])
+        pulls[some, size] = np.vecdot(prior.means[some], pulls[some, :size])
 
     def draw_block(rows: Array) -> None:
         room = factor_rows(columns, columns), factor_rows(BATCH, columns)
         given = *other, precision, pulls, prior.noise_sum, *luck
         _draw(rated.arrays, rows[0], rows[-1] + 1, *given, *own, means, *room, width_of(means))
 
+    by_rows(pull, count)
     work.map_here(draw_block, cut_blocks(np.arange(count), rated.counts + ROW_COST, BLOCK_COST))
     return own, means
 

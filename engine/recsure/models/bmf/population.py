@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsure._runtime.arrays import Array
+from recsure._runtime.dense import by_rows
 from recsure.models.bmf.conditional import JITTER, Prior
 
 NOISE_RATINGS = 30  # the prior of a row's weight counts as this many ratings
@@ -20,7 +21,10 @@ class Population(NamedTuple):
     noise_sum: float
 
     def prior(self, features: Array) -> Prior:
-        return Prior(features @ self.coefficients.astype(np.float32), self.precision, self.noise_sum)
+        coefficients = self.coefficients.astype(np.float32)
+        means = np.empty((len(features), coefficients.shape[1]), np.float32)
+        by_rows(lambda some: np.matmul(features[some], coefficients, out=means[some]), len(features))
+        return Prior(means, self.precision, self.noise_sum)
 
 
 def first_population(features: int, size: int) -> Population:
@@ -32,11 +36,19 @@ def first_population(features: int, size: int) -> Population:
 def draw_population(
     features: Array, rows: Array, weights: Array, ridge: float, random: np.random.Generator
 ) -> Population:
-    """A draw given the rows and the last ridge: Bayesian multivariate regression with a normal-Wishart prior."""
-    (count, size), known = rows.shape, features.shape[1]
-    table = np.hstack([features, rows])
-    table *= np.sqrt(weights)[:, None]
-    gram = (table.T @ table).astype(np.float64)
+    """A draw given the rows and the last ridge: Bayesian multivariate regression with a normal-Wishart prior.
+
+    Rows without ratings only echo the population. They have a weight of 0, and do not count.
+    """
+    count, size, known = np.count_nonzero(weights), rows.shape[1], features.shape[1]
+
+    def gram_of(some: slice) -> Array:
+        seen = slice(None) if weights[some].all() else weights[some] > 0
+        table = np.hstack([features[some][seen], rows[some][seen]])
+        table *= np.sqrt(weights[some][seen])[:, None]
+        return table.T @ table
+
+    gram = np.sum(by_rows(gram_of, len(rows)), axis=0, dtype=np.float64)
     guesses = np.append(BIAS_VARIANCE, np.full(size - 1, FACTORS_VARIANCE / size))
     gram += np.diag(JITTER * gram.diagonal() + np.append(np.full(known, ridge), size * guesses))
     lower = np.linalg.cholesky(gram)  # its last block is the root of the scatter that the regression leaves
