@@ -10,10 +10,13 @@ import numpy as np
 from recsure._runtime.arrays import Array, ratio, tally
 from recsure._runtime.jit import step
 from recsure._runtime.top import GRAIN, bar
+from recsure._runtime.vectors import prefetch
 from recsure.models.knn.formulas import COSINE, Formula
-from recsure.models.knn.packed import Packed, add_levels
+from recsure.models.knn.packed import FETCHED, Packed, add_levels, level_of
 
-HALF = np.uint64(32)  # of a word
+ONE, HALF = np.uint64(1), np.uint64(32)  # the bits of half a word
+SCATTER = np.uint64(0x9E3779B97F4A7C15)
+SPARE_SLOTS = 8  # for each co-rating, at least
 ROUGH = 1e-6  # the share by which a rough cosine may be off
 
 
@@ -37,19 +40,21 @@ def dots_for(packed: Packed, sizes: Array, formula: Formula) -> Dots | None:
 
 
 class DotRoom(NamedTuple):
-    """What `dot_sums` works in. `words` is zero, and is left so."""
+    """What `dot_sums` works in. `words` and `slots` are zero, and are left so."""
 
     words: Array
-    collected: Array
-    owners: Array  # of the collected words
+    slots: Array
+    listed_words: Array
+    listed_users: Array
     rough: Array
     peaks: Array
 
     @classmethod
     def of(cls, users: int) -> DotRoom:
-        words, collected = tally("dots", 2, users + 1, np.uint64)
-        rough, peaks = np.empty((2, users + 1), np.float32)
-        return cls(words, collected, np.empty(users + 1, np.uint32), rough, peaks)
+        words, listed_words = tally("dots", 2, users + 1, np.uint64)
+        slots, listed_users = tally("slots", 2, 2 * users + 2, np.uint32)
+        rough, peaks = np.empty((2, users), np.float32)
+        return cls(words, slots, listed_words, listed_users, rough, peaks)
 
 
 @step
@@ -58,43 +63,54 @@ def dot_sums(
     dots: Dots, room: DotRoom, met: Array, sums: Array,
 ) -> int:  # fmt: skip
     """List in `met` the users who could be among the k nearest, fill their n and Σxy in `sums`, and count them."""
-    (packed, inverse_sizes, _), (words, collected, owners, rough, peaks) = dots, room
-    add_levels(items, values, packed, words)
-    if own_user >= 0:
-        words[own_user] = 0
-    meets_most = 12 * co_ratings > len(inverse_sizes)
+    words, rough, inverse_sizes = room.words, room.rough, dots.inverse_sizes
+    meets_most = SPARE_SLOTS * co_ratings > len(rough)
     if meets_most:
-        rough = rough[: len(inverse_sizes)]
-        for user in range(len(rough)):
-            rough[user] = _dot(words[user]) * inverse_sizes[user]
+        add_levels(items, values, dots.packed, words)
     else:
-        rough, words = rough[: _collect(items, dots, room)], collected
-    least, teams = bar(rough, 0.0, k, peaks)
+        rough = inverse_sizes = rough[: _list_words(items, values, co_ratings, dots, room)]
+        words = room.listed_words
+    for place in range(len(rough)):
+        rough[place] = np.float32(np.int32(words[place] >> HALF)) * inverse_sizes[place]
+    least, teams = bar(rough, 0.0, k + (own_user >= 0), room.peaks)
     least, kept = max(least * (1 - ROUGH) - 2 / GRAIN * own_size, 0.0), 0
     for team in range(teams):
-        for place in range(team, len(rough) if peaks[team] > least else 0, teams):
+        for place in range(team, len(rough) if room.peaks[team] > least else 0, teams):
             if rough[place] > least:
                 sums[0, kept], sums[5, kept] = np.uint32(words[place]), words[place] >> HALF
-                met[kept], kept = place if meets_most else owners[place], kept + 1
+                met[kept], kept = place if meets_most else room.listed_users[place], kept + 1
     for user in range(len(rough) if meets_most else 0):
         words[user] = 0
     return kept
 
 
 @step
-def _dot(word: int) -> np.float32:
-    return np.float32(np.int32(word >> HALF))
+def _list_words(items: Array, values: Array, co_ratings: float, dots: Dots, room: DotRoom) -> np.int64:
+    """List those who are met, with their words and, in `rough`, their inverse sizes; and count them.
 
-
-@step
-def _collect(items: Array, dots: Dots, room: DotRoom) -> np.int64:
-    """Take the word of each of these items' raters once, with their rough cosine, and count them."""
-    (packed, _, inverse_sizes), (words, collected, owners, rough, _) = dots, room
-    levels, count = len(packed.addends), np.uint64(0)
-    for item in items:
-        for entry in range(packed.starts[item * levels], packed.starts[(item + 1) * levels]):
-            user = packed.users[entry]
-            word, words[user] = words[user], 0
-            owners[count], collected[count], rough[count] = user, word, _dot(word) * inverse_sizes[entry]
-            count += np.uint64(word != 0)
+    A word for every user would not stay in the cache, so a small hash table tells each user's place in the list.
+    """
+    (packed, _, inverse_sizes), (_, slots, words, users, rough, _) = dots, room
+    levels, count, last_slot = len(packed.addends), np.uint64(0), np.uint64(0)
+    while last_slot + ONE < SPARE_SLOTS * co_ratings:
+        last_slot += last_slot + ONE
+    for own in range(len(items)):
+        if own + 1 < len(items):
+            prefetch(packed.users[packed.starts[items[own + 1] * levels] :], FETCHED)
+            prefetch(inverse_sizes[packed.starts[items[own + 1] * levels] :], FETCHED)
+        addends = packed.addends[np.int64(level_of(values[own], packed))]
+        for level in range(levels):
+            group, addend = items[own] * levels + level, addends[level]
+            for entry in range(packed.starts[group], packed.starts[group + 1]):
+                user = packed.users[entry]
+                slot = np.uint64(user) * SCATTER >> HALF & last_slot
+                while slots[slot] and users[slots[slot] - ONE] != user:
+                    slot = slot + ONE & last_slot
+                if slots[slot]:
+                    words[slots[slot] - ONE] += addend
+                else:
+                    users[count], words[count], rough[count] = user, addend, inverse_sizes[entry]
+                    slots[slot] = count = count + ONE
+    for slot in range(last_slot + ONE):
+        slots[slot] = 0
     return np.int64(count)

@@ -8,7 +8,6 @@ from bisect import bisect
 from typing import Any, NamedTuple
 
 import numpy as np
-lazy from scipy.sparse import csr_array
 
 from recsure._runtime.arrays import Array, slices, value_counts
 from recsure._runtime.jit import each, step
@@ -51,9 +50,9 @@ def six_terms(x: Array, y: Array) -> tuple[Array, ...]:
     return np.ones_like(x), x, y, x * x, y * y, x * y
 
 
-def pack(by_item: Sparse, scale: Scale, kind: int) -> Packed | None:
+def pack(by_user: Sparse, scale: Scale, kind: int) -> Packed | None:
     """None unless every rating lies on one of a few even steps of the scale. Sums that go unread get no bits."""
-    shares = (value_counts(by_item.value)[0] - scale.low) / scale.range
+    shares = (value_counts(by_user.value)[0] - scale.low) / scale.range
     fitting = (s for s in range(1, MOST_STEPS + 1) if np.abs(shares * s - np.rint(shares * s)).max() < ON_LEVEL)
     if (steps := next(fitting, None)) is None:
         return None
@@ -67,18 +66,17 @@ def pack(by_item: Sparse, scale: Scale, kind: int) -> Packed | None:
     shifts = np.cumsum(bits) - bits
     x, y = np.indices((steps + 1, steps + 1), np.uint64)
     addends: Any = sum(term << shifts[s] for s, term in enumerate(six_terms(x, y)) if bits[s])
-    return Packed(*_groups(by_item, scale.low, unit, steps + 1), addends, shifts, 2**bits - 1, batch, scale.low, unit)
+    return Packed(*_groups(by_user, scale.low, unit, steps + 1), addends, shifts, 2**bits - 1, batch, scale.low, unit)
 
 
-def _groups(by_item: Sparse, low: float, unit: float, levels: int) -> tuple[Array, Array]:
+def _groups(by_user: Sparse, low: float, unit: float, levels: int) -> tuple[Array, Array]:
     """Where each (item, level) group starts, and the users in all groups."""
-    level = np.empty(len(by_item.index), np.uint8)
-    for part in slices(len(level)):
-        level[part] = (by_item.value[part] - (low - unit / 2)) / unit
-    group = by_item.spread(np.arange(len(by_item), dtype=np.int32) * levels)
-    group += level
-    groups = csr_array((level, (group, by_item.index.view(np.int32))), (len(by_item) * levels, by_item.width))
-    return groups.indptr.astype(np.uint64), groups.indices.astype(np.int32, copy=False).view(np.uint32)
+    group = np.empty(len(by_user.index), np.uint32)
+    for part in slices(len(group)):
+        level = (by_user.value[part] - (low - unit / 2)) / unit
+        group[part] = by_user.index[part] * levels + level.astype(np.uint32)
+    groups = Sparse(by_user.starts, group, np.zeros(len(group), bool), by_user.width * levels).transposed()
+    return groups.starts.astype(np.uint64), groups.index
 
 
 def pays_to_pack(rated: Sparse, co_ratings: Array, users: int, batch: int) -> Array:

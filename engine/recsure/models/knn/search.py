@@ -28,8 +28,8 @@ from recsure.models.knn.ranked import places, ranked_sums
 from recsure.models.knn.settings import SIMILARITIES, KnnSettings
 
 EXACT = 1e-24  # the rounding noise of a squared spread, where equal values cancel exactly
-# The co-ratings on levels that SciPy adds up in the time of loading a kernel, and in a quarter of that of compiling it.
-TINY_JOB, SMALL_JOB = 50_000_000, 250_000_000
+# The co-ratings on levels that SciPy adds up in the time of loading a kernel, and in that of compiling it.
+TINY_JOB, SMALL_JOB = 50_000_000, 650_000_000
 LEAST_SPARED = 200_000  # co-ratings
 SLOWER = 20  # any other co-rating, or a user's similarity, costs NumPy this many of those
 
@@ -97,11 +97,14 @@ class Search:
         kind = SIMILARITIES.index(similarity.name)
         scale = ratings.scale if ratings.scale.range else Scale(0, 1)  # a click is the top of two levels
         self._rows = ratings.by_item if similarity.of_items else ratings.by_user
-        self._raters = ratings.by_user if similarity.of_items else ratings.by_item
-        self._baseline = ratings.baseline if similarity.on_residuals else None
-        tasks: list[Callable[[], Any]] = [partial(pack, self._raters, scale, kind), lambda: ratings.residuals_by_item]
+        tasks: list[Callable[[], Any]] = [
+            partial(pack, self._rows, scale, kind),
+            lambda: ratings.by_user if similarity.of_items else ratings.by_item,
+        ]
         self._packed: Packed | None
-        self._packed, self._raters = map_here(call, tasks) if self._baseline else (tasks[0](), self._raters)
+        self._packed, self._raters = map_here(call, tasks)
+        self._baseline = ratings.baseline if similarity.on_residuals else None
+        self._raters = ratings.residuals_by_item if self._baseline else self._raters
         self._item_levels = None
         if self._baseline and self._packed:
             self._item_levels = (self._baseline.of_item - scale.low) / self._packed.unit
