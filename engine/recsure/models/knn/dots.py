@@ -111,6 +111,6 @@ def _list_words(items: Array, values: Array, co_ratings: float, dots: Dots, room
                 else:
                     users[count], words[count], rough[count] = user, addend, inverse_sizes[entry]
                     slots[slot] = count = count + ONE
-    for slot in range(last_slot + ONE):
-        slots[slot] = 0
+    for used in range(last_slot + ONE):
+        slots[used] = 0
     return np.int64(count)
