@@ -29,6 +29,20 @@ async def test_shows_the_papers_example_and_why():
         assert list(app.page.panels.neighbours.sheet.frame.gave.fillna(0)) == [5, 0, 0]
 
 
+async def test_the_next_user_is_ready_before_the_key_and_never_outdated():
+    async with running(knn=EXAMPLE) as app:
+        await app.press("down")
+        ahead = app.page._ahead
+        await app.press("down")
+        assert app.page.panels.view is ahead
+        assert "Recommended for u3" in app.text
+        await app.press("b", "down")  # other predictions, so what was made ready no longer holds
+        expected = app.page.session.fitted[0].pipeline.recommend("u4", 500)
+        assert list(app.page.panels.recommended.sheet.frame.prediction) == list(expected.prediction) != []
+        await app.press("up")
+        assert "Recommended for u3" in app.text
+
+
 async def test_enter_follows_a_neighbour_and_escape_comes_back():
     async with running(knn=EXAMPLE) as app:
         await app.press("tab", "tab", "down", "enter")
@@ -135,7 +149,7 @@ async def test_a_slow_answer_is_never_shown_for_a_later_user(monkeypatch):
         assert "Recommended for u1" in app.text
         gate.set()
         await app.settle()
-        assert (asked, shown) == (["u2", "u7"], ["u7"])
+        assert (asked, shown) == (["u2", "u7", "u8"], ["u7"])  # u8 is made ready for the next key
 
 
 @pytest.mark.parametrize("error, words", [(MemoryError(), "Out of memory"), (ValueError("[/x]"), "ValueError: [/x]")])

@@ -205,7 +205,7 @@ def sum_lanes(typing: Any, rows: Any, xs: Any, table: Any, from_first: Any, orig
 
 @intrinsic
 def prefetch(typing: Any, row: Any, width: Any) -> Any:
-    """Start to bring a row of float32 into the cache."""
+    """Start to bring a row of 32-bit numbers into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         whole, address = ir.IntType(32), ir.IntType(8).as_pointer()

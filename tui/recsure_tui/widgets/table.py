@@ -57,12 +57,18 @@ class Table(Panel, can_focus=True):
         self.arrangement = Arrangement()
         self.sheet: Sheet | None = None
         self.tasks = Tasks(self, on_note=partial(self.notify, markup=False))
-        self.empty, self._cursor, self._top = "", 0, 0
+        self.empty, self._cursor, self._top, self._direction = "", 0, 0, 1
         self._drawn_rows: dict[int, Line] = {}
 
     @property
     def row(self) -> Row | None:
         return self.sheet.row(self._cursor) if self.sheet else None
+
+    @property
+    def next_row(self) -> Row | None:
+        """Where the cursor goes if it keeps its direction."""
+        place = self._cursor + self._direction
+        return self.sheet.row(place) if self.sheet and 0 <= place < len(self.sheet) else None
 
     @property
     def selected(self) -> Any:
@@ -152,7 +158,7 @@ class Table(Panel, can_focus=True):
     def _move_to(self, row: int) -> None:
         row = max(0, min(row, len(self.sheet or ()) - 1))
         if row != self._cursor:
-            self._cursor = row
+            self._cursor, self._direction = row, 1 if row > self._cursor else -1
             self.redraw()
             self.post_message(self.Moved(self))
 

@@ -12,7 +12,7 @@ from recsure._runtime.jit import step
 from recsure._runtime.top import GRAIN, bar
 from recsure._runtime.vectors import prefetch
 from recsure.models.knn.formulas import COSINE, Formula
-from recsure.models.knn.packed import FETCHED, Packed, add_levels, level_of
+from recsure.models.knn.packed import FETCHED, Packed, add_levels, fetch_raters, level_of
 
 ONE, HALF = np.uint64(1), np.uint64(32)  # the bits of half a word
 SCATTER = np.uint64(0x9E3779B97F4A7C15)
@@ -95,8 +95,8 @@ def _list_words(items: Array, values: Array, co_ratings: float, dots: Dots, room
     while last_slot + ONE < SPARE_SLOTS * co_ratings:
         last_slot += last_slot + ONE
     for own in range(len(items)):
+        fetch_raters(items, own + 1, packed)
         if own + 1 < len(items):
-            prefetch(packed.users[packed.starts[items[own + 1] * levels] :], FETCHED)
             prefetch(inverse_sizes[packed.starts[items[own + 1] * levels] :], FETCHED)
         addends = packed.addends[np.int64(level_of(values[own], packed))]
         for level in range(levels):

@@ -7,8 +7,9 @@ import numpy as np
 
 from recsure._runtime.arrays import Array, tally
 from recsure._runtime.jit import kernel, step
-from recsure._runtime.vectors import add_moments
+from recsure._runtime.vectors import add_moments, prefetch
 from recsure.data.sparse import Arrays, Sparse
+from recsure.models.knn.packed import FETCHED
 
 
 def evidence_for_pairs(neighbours: Sparse, wanted: Sparse, by_item: Sparse) -> Array:
@@ -35,6 +36,8 @@ def gather_pairs(
             is_near[neighbours.index[j]], weight[neighbours.index[j]] = 1, neighbours.value[j]
         for pair in range(starts[row], starts[row + 1]):
             count = np.uint64(0)
+            if pair + 1 < len(items):
+                prefetch(users[firsts[items[pair + 1]] :], FETCHED)
             for entry in range(np.uint64(firsts[items[pair]]), np.uint64(firsts[items[pair] + 1])):
                 met[count] = entry
                 count += np.uint64(is_near[users[entry]])

@@ -13,7 +13,7 @@ from recsure._runtime.arrays import Array
 from recsure._runtime.jit import each, step
 from recsure._runtime.vectors import add_four
 from recsure.data.sparse import Sparse
-from recsure.models.knn.packed import MOST_STEPS, Packed, level_of
+from recsure.models.knn.packed import MOST_STEPS, Packed, fetch_raters, level_of
 
 # A float64 holds whole numbers of 53 bits: 13 for n, 18 for Σ(d + MOST_STEPS) and 22 for Σd².
 FIRST, SECOND = 2.0**13, 2.0**31
@@ -45,10 +45,15 @@ def offset_sums(items: Array, values: Array, offsets: Offsets, sums: Array) -> N
     users, levels = len(rows) // 4, len(packed.addends)
     for own in range(len(items)):
         own_level, offset = level_of(values[own], packed), offsets.of_item[items[own]]
+        fetch_raters(items, own + 1, packed)
         for level in range(levels):
             terms, group = offset_terms(own_level, level, offset), items[own] * levels + level
-            for entry in range(packed.starts[group], packed.starts[group + 1]):
-                add_four(rows, packed.users[entry], terms)
+            raters = packed.users[packed.starts[group] : packed.starts[group + 1]]
+            for four in range(len(raters) // 4):  # reading four before any is added to is a tenth faster
+                for user in (raters[4 * four], raters[4 * four + 1], raters[4 * four + 2], raters[4 * four + 3]):
+                    add_four(rows, user, terms)
+            for user in raters[len(raters) // 4 * 4 :]:
+                add_four(rows, user, terms)
     n, sum_x, xx, yy = sums[0], sums[1], sums[3], sums[4]
     for user in range(users):
         sum_x[user], xx[user] = rows[4 * user], rows[4 * user + 1]

@@ -11,14 +11,14 @@ import numpy as np
 
 from recsure._runtime.arrays import Array, slices, value_counts
 from recsure._runtime.jit import each, step
-from recsure._runtime.vectors import prefetch
+from recsure._runtime.vectors import Width, prefetch
 from recsure.data.scale import Scale
 from recsure.data.sparse import Sparse
 from recsure.models.knn.formulas import COSINE, Formula, reads
 
 MOST_STEPS = 20
 ON_LEVEL = 1e-12
-AHEAD, FETCHED = 2, (True,) * 16  # how many items ahead the first raters are brought into the cache, and how many
+FETCHED: Width = (True,) * 16  # eight cache lines
 
 
 class Packed(NamedTuple):
@@ -85,12 +85,18 @@ def pays_to_pack(rated: Sparse, co_ratings: Array, users: int, batch: int) -> Ar
 
 
 @step
+def fetch_raters(items: Array, place: int, packed: Packed) -> None:
+    """Start to bring the first raters of a coming item into the cache."""
+    if place < len(items):
+        prefetch(packed.users[packed.starts[items[place] * len(packed.addends)] :], FETCHED)
+
+
+@step
 def add_levels(items: Array, values: Array, packed: Packed, words: Array) -> None:
     """Add each co-rating's addend to its user's word."""
     levels, starts, users = len(packed.addends), packed.starts, packed.users
     for own in range(len(items)):
-        if own + AHEAD < len(items):
-            prefetch(users[starts[items[own + AHEAD] * levels] :], FETCHED)
+        fetch_raters(items, own + 2, packed)
         addends = packed.addends[np.int64(level_of(values[own], packed))]
         for level in range(levels):
             group, addend = items[own] * levels + level, addends[level]

@@ -58,6 +58,7 @@ class Browsing(Page):
         self._trail: list[Step] = []
         self._rows: Rows = {}  # to be selected in the next answer
         self._asked: Any = None
+        self._ahead: UserView | None = None  # of the user that the cursor is heading for
         self._settling: Timer | None = None
 
     def body(self) -> ComposeResult:
@@ -71,7 +72,7 @@ class Browsing(Page):
 
     def clear(self) -> None:
         super().clear()
-        self._sides, self._trail, self._rows, self._asked = (), [], {}, None
+        self._sides, self._trail, self._rows, self._asked, self._ahead = (), [], {}, None, None
         self.panels.clear()
 
     def start(self, ratings: Ratings) -> None:
@@ -120,7 +121,13 @@ class Browsing(Page):
             return
         name = "the guest" if self.session.is_guest else item_name(self.users.row or {}, "user")
         ask = Ask(self._sides, user, name, self.panels.recommended.arrangement.search.strip(), self._rows)
-        self.tasks.start("user", partial(self.panels.answer, ask), self._show, lambda e: self.panels.clear(in_words(e)))
+        ahead, self._ahead = self._ahead, None
+        self.tasks.cancel("user", "ahead")
+        if ahead and ahead.ask == ask:
+            self._show(ahead)
+        else:
+            answer = partial(self.panels.answer, ask)
+            self.tasks.start("user", answer, self._show, lambda error: self.panels.clear(in_words(error)))
         if self.session.is_guest and self.offers.sheet is None and not self.tasks.is_busy("offers"):
             items, title = self._sides[0].items, "Tick some: +" if self.has_clicks else "Rate these: 1–5"
             show = partial(self.offers.show, title=title)
@@ -134,6 +141,14 @@ class Browsing(Page):
         self.panels.show(view)
         self._rows = {}
         self._follow_up()
+        self.call_after_refresh(self._look_ahead)
+
+    def _look_ahead(self) -> None:
+        """With nothing else to do, answer for the next user before the key is pressed."""
+        if self._sides and self.users.has_focus and not self.tasks.is_busy() and (row := self.users.next_row):
+            ask = Ask(self._sides, row["user"], item_name(row, "user"), "", {})
+            keep = partial(setattr, self, "_ahead")
+            self.tasks.start("ahead", partial(self.panels.answer, ask), keep, lambda error: None)
 
     def _follow_up(self) -> None:
         """What comes after the first rows, and never delays them: the held-out test, then calibration."""
