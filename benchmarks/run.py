@@ -6,6 +6,7 @@ The folder holds `ml-1m` and, for rp3beta, `gowalla` with the published train.tx
 """
 
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -80,8 +81,15 @@ class Bench:
         csv, tenfold = self.folder / "ratings.csv", self.folder / "tenfold.csv"
         self.frame.to_csv(csv, index=False)
         pd.concat(self.frame.assign(user=self.frame.user + 10_000 * n) for n in range(10)).to_csv(tenfold, index=False)
-        visidata = screens.seconds_until_still([str(self.peers / "bin/vd"), "--nothing", str(csv)]), ""
-        launch = screens.seconds_until([*screens.RECSURE, str(self.data)], "Recommended for 1 ")
+        turns = [  # in turns, so that both meet the same swings of the machine
+            (
+                screens.seconds_until_still([str(self.peers / "bin/vd"), "--nothing", str(csv)]),
+                screens.seconds_until([*screens.RECSURE, str(self.data)], "Recommended for 1 ", 3),
+            )
+            for _ in range(screens.REPEATS)
+        ]
+        loading, launch = map(statistics.median, zip(*turns, strict=True))
+        visidata = loading, ""
         yield row("Launch to first recommendations", (launch, ""), "VisiData, loading", visidata, 2)
         inspect, larger = (screens.seconds_of([*screens.RECSURE, "inspect", str(path)]) for path in (csv, tenfold))
         yield row("`inspect` a million-row CSV", (inspect, ""), "VisiData, loading", visidata, 2)

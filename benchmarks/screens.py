@@ -61,15 +61,11 @@ def seconds_until(command: list[str], text: str, repeats: int = REPEATS, **envir
 
 def seconds_until_still(command: list[str]) -> float:
     """For a program that shows its progress until it is done. VisiData can be silent for over two seconds."""
-
-    def once() -> float:
-        start = end = time.perf_counter()
-        with Terminal(command) as terminal:
-            while terminal.read(6):
-                end = time.perf_counter()
-        return end - start
-
-    return statistics.median(once() for _ in range(REPEATS))
+    start = end = time.perf_counter()
+    with Terminal(command) as terminal:
+        while terminal.read(6):
+            end = time.perf_counter()
+    return end - start
 
 
 def seconds_of(command: list[str], repeats: int = REPEATS) -> float:

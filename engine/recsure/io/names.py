@@ -83,6 +83,8 @@ def is_id_name(name: str) -> bool:
 def is_header(row: Sequence[str]) -> bool:
     """Whether the row names two roles. In a titles file, a plain `id` names the item."""
     names = [name for name in row[:50] if len(name) < LONGEST_NAME and not name.isdigit()]
+    if len(names) < 2:
+        return False
     roles = set(map(role_of, names)) - {None, "event", "row", "other"}
     is_rated = "rating" in roles or "count" in roles
     sure = len(roles - {"rating", "count"}) + any(simplified(name) == "id" for name in names)
