@@ -16,7 +16,7 @@ from recsure.data import sparse
 from recsure.data.profiles import Profiles
 from recsure.data.scale import Scale
 from recsure.io import delimited, limits
-from recsure.models.knn import contenders, offset, search, shortlist, table
+from recsure.models.knn import contenders, mutual, offset, search, shortlist, table
 from recsure.models.knn.likely import appeal, exposure
 from recsure.models.knn.settings import ORDERS, SIMILARITIES
 from recsure.uncertainty.measures import Constants, gamma, paper_bounds
@@ -148,6 +148,34 @@ def test_a_rough_cosine_rules_out_none_of_the_nearest(shape, kind, k, monkeypatc
     assert calls
     monkeypatch.setattr(search, "dots_for", lambda *_: None)
     assert found == all_neighbours(frame, k, **options)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("k", [1, 7, 500])
+@pytest.mark.parametrize("kind", ["stars", "half stars", "two values"])
+@pytest.mark.parametrize("shape", [(300, 40, 12), (150, 3000, 30)], ids=["most meet", "ties and unrated items"])
+def test_meeting_each_pair_of_items_once_finds_the_same_neighbours(shape, kind, k, threads, monkeypatch):
+    frame = long_tailed(kind, *shape)
+    ratings = recsure.load(frame, scale=(frame.rating.min(), frame.rating.max()))
+    ratings = ratings.where(np.arange(len(ratings)) % 5 > 0)
+    monkeypatch.setattr(mutual, "LEAST_CO_RATINGS", 0)
+    monkeypatch.setattr(mutual, "LEAST_MET", 0)
+    monkeypatch.setattr(mutual, "MOST_FROM_HUBS", 1)
+    with recsure.Job(threads=threads).running():
+        found = mutual.nearest_items(ratings, k)
+    expected = search.Search(ratings, search.Similarity("cosine", of_items=True)).neighbours_of_all(k)
+    for a, b in zip(*((*each.nearest.arrays, each.overlap) for each in (found, expected)), strict=True):
+        assert np.array_equal(a, b)
+
+
+@pytest.mark.parametrize("kind", ["stars", "thirds", "continuous"])
+def test_ib_lists_the_same_whichever_way_it_finds_neighbours(kind, monkeypatch):
+    frame = random_frame(kind, users=60, items=50)
+    expected = recsure.Pipeline(ranker="ib").fit(recsure.load(frame)).recommend_all(5)
+    monkeypatch.setattr(mutual, "LEAST_CO_RATINGS", 0)
+    calls = spy_on(monkeypatch, mutual, "_best_of")
+    assert_frame_equal(recsure.Pipeline(ranker="ib").fit(recsure.load(frame)).recommend_all(5), expected, check_exact=True)
+    assert bool(calls) == (kind == "stars")
 
 
 @pytest.mark.parametrize("hit", [False, True])

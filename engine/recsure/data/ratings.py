@@ -18,7 +18,7 @@ from recsure.data.ids import Ids
 from recsure.data.origin import Origin
 from recsure.data.profiles import Profiles, cut_blocks
 from recsure.data.scale import Scale
-from recsure.data.sparse import Sparse
+from recsure.data.sparse import Sparse, marked
 
 NO_RATINGS = "Clicks say what people chose and not what they thought of it, so there are no predictions and no dislikes"
 
@@ -99,9 +99,11 @@ class Ratings:
         """SHA-256 of the ids, values, times and scale. The file's format and the order of its rows play no part."""
         ids = self.users.labels.tolist(), self.items.labels.tolist()
         digest = hashlib.sha256(ascii((ids, float(self.scale.low), float(self.scale.high))).encode())
-        for array in (*self.by_user.arrays, self.time):
-            if array is not None:
-                digest.update(np.ascontiguousarray(array).data)
+        for array in self.by_user.arrays:
+            digest.update(np.ascontiguousarray(array).data)
+        if self.stamps is not None:
+            for part in slices(len(self)):
+                digest.update(self.stamps[part].astype(np.float64).data)
         return digest.hexdigest()
 
     def weights(self, rows: Sparse) -> Sparse:
@@ -109,7 +111,7 @@ class Ratings:
 
     def where(self, keep: Array) -> Self:
         """The entries of `by_user` that `keep` marks."""
-        stamps, plays = (None if each is None else each[keep] for each in (self.stamps, self.plays))
+        stamps, plays = (None if each is None else marked(keep, each)[0] for each in (self.stamps, self.plays))
         return replace(self, by_user=self.by_user.where(keep), stamps=stamps, plays=plays)
 
     def profiles(self, users: Array) -> Profiles:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 lazy from scipy.sparse import csr_array, get_index_dtype
 
-from recsure._runtime.arrays import Array, offsets, ratio, spans
+from recsure._runtime.arrays import Array, offsets, ratio, slices, spans
 from recsure._runtime.work import map_here
 
 FEW, SUMMED_AT_ONCE, WORTH_A_THREAD = 2**15, 2**18, 2**21  # entries
@@ -159,7 +159,8 @@ class Sparse:
             counts[rows] = np.diff(np.searchsorted(np.flatnonzero(keep[self.entries(rows)]), some.starts))
 
         self.by_slices(count)
-        return replace(self, starts=offsets(counts), index=self.index[keep], value=self.value[keep])
+        index, value = marked(keep, self.index, self.value)
+        return replace(self, starts=offsets(counts), index=index, value=value)
 
     def valued(self, value: Array) -> Self:
         return replace(self, value=value)
@@ -186,6 +187,24 @@ class Sparse:
         return np.where(
             (cells[place] == wanted) & (index >= 0) & (index < self.width), np.append(self.value, np.nan)[place], np.nan
         )
+
+
+def marked(keep: Array, *arrays: Array) -> list[Array]:
+    """`array[keep]` for each array. Slice by slice, this has no branch to mispredict, and is shared among threads."""
+    if len(keep) < FEW:
+        return [array[keep] for array in arrays]
+    parts = slices(len(keep))
+    ends = offsets(np.array([np.count_nonzero(keep[part]) for part in parts]))
+    kept = [np.empty((ends[-1], *array.shape[1:]), array.dtype) for array in arrays]
+
+    def copy(numbers: Array) -> None:
+        for n in numbers:
+            places = np.flatnonzero(keep[parts[n]])
+            for array, out in zip(arrays, kept, strict=True):
+                array[parts[n]].take(places, 0, out[ends[n] : ends[n + 1]], "clip")  # clipping spares a buffer
+
+    map_here(copy, np.array_split(np.arange(len(parts)), len(keep) // WORTH_A_THREAD + 1))
+    return kept
 
 
 def matrix(starts: Array, index: Array, value: Array, width: int) -> Any:

@@ -96,7 +96,7 @@ class Split:
         self.ratings, self.protocol, self.count = ratings, protocol, protocol.folds or 1
         self.thresholds = ratings.scale.thresholds(protocol.relevant, protocol.anti_relevant)
         self._tested = self._fold_of < self.count
-        self.users = np.flatnonzero(ratings.by_user.sums(self._tested))
+        self.users = np.flatnonzero(ratings.by_user.reduce(np.maximum, self._tested))
         self.is_sampled = (protocol.sample_users or len(self.users)) < len(self.users)
         if self.is_sampled:
             self.users = np.sort(np.random.default_rng(protocol.seed).permutation(self.users)[: protocol.sample_users])

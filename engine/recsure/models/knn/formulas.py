@@ -4,7 +4,7 @@ For a profile x and another user y, the rows of `sums` hold n, Σx, Σy, Σx², 
 Ratings enter as (rating − origin) / unit.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,6 +54,11 @@ def to_units(count: int, formula: Formula, sums: Array) -> None:
 
 
 @step
+def cosine(product: Any, own_size: float, size: Any) -> Any:
+    return product / (own_size * size)
+
+
+@step
 def similarities(formula: Formula, sums: Array, own_size: float, sizes: Array, out: Array) -> None:
     """The shrunk similarity for each column of `sums`, or 0 where it is undefined.
 
@@ -70,7 +75,7 @@ def similarities(formula: Formula, sums: Array, own_size: float, sizes: Array, o
             out[j] = either((spread_x > noise) & (spread_y > noise), correlation, 0.0)
     elif kind == COSINE:
         for j in each(len(out)):
-            out[j] = xy[j] / (own_size * sizes[j])
+            out[j] = cosine(xy[j], own_size, sizes[j])
     else:
         for j in each(len(out)):
             msd = 1.0 if kind == JACCARD else 1 - (xx[j] - 2 * xy[j] + yy[j]) / (n[j] * area)

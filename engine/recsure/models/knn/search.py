@@ -10,7 +10,6 @@ import numpy as np
 
 from recsure._runtime.arrays import Array, offsets, tally
 from recsure._runtime.jit import is_stored, kernel
-from recsure._runtime.machine import require_memory
 from recsure._runtime.top import GRAIN, Room, room_for, select
 from recsure._runtime.work import map_blocks, map_here
 from recsure.data.profiles import Profiles, cut_blocks
@@ -119,7 +118,6 @@ class Search:
         self._rater_counts = self._raters.counts.astype(np.float64)
         self._table = None if self._packed or kind == SPEARMAN else table.table_of(self._raters)
         self._everyone = np.arange(len(self._rows), dtype=np.uint32)
-        self._of_all: Neighbours | None = None
 
     def _sizes_of(self, rows: Sparse) -> Array:
         if self._formula.kind != COSINE:
@@ -140,13 +138,9 @@ class Search:
         return profiles.memo[self].first(k)
 
     def neighbours_of_all(self, k: int) -> Neighbours:
-        known, rows = self._of_all, self._rows
-        if known is None or known.k < k:
-            require_memory(40 * len(rows) * min(k, len(rows)), f"{k:,} neighbours for each of {len(rows):,} items")
-            blocks = cut_blocks(np.arange(len(rows)), rows.sums_of(self._raters.counts))
-            parts = list(map_blocks(Search._find_rows, self, [(block, k) for block in blocks], "Finding neighbours"))
-            known = self._of_all = Neighbours.stacked(parts)
-        return known.first(k)
+        blocks = cut_blocks(np.arange(len(self._rows)), self._rows.sums_of(self._rater_counts))
+        parts = map_blocks(Search._find_rows, self, [(block, k) for block in blocks], "Finding neighbours")
+        return Neighbours.stacked(list(parts))
 
     def _find_rows(self, block: tuple[Array, int]) -> Neighbours:
         return self._find(self._plan(block[0], self._rows.take(block[0])), block[1])
