@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,7 +16,7 @@ from recsure._runtime.top import best_of, top_rows
 from recsure.data import sparse
 from recsure.data.profiles import Profiles
 from recsure.data.scale import Scale
-from recsure.io import delimited, limits
+from recsure.io import delimited, limits, pieces
 from recsure.models.knn import contenders, mutual, offset, search, shortlist, table
 from recsure.models.knn.likely import appeal, exposure
 from recsure.models.knn.settings import ORDERS, SIMILARITIES
@@ -174,7 +175,9 @@ def test_ib_lists_the_same_whichever_way_it_finds_neighbours(kind, monkeypatch):
     expected = recsure.Pipeline(ranker="ib").fit(recsure.load(frame)).recommend_all(5)
     monkeypatch.setattr(mutual, "LEAST_CO_RATINGS", 0)
     calls = spy_on(monkeypatch, mutual, "_best_of")
-    assert_frame_equal(recsure.Pipeline(ranker="ib").fit(recsure.load(frame)).recommend_all(5), expected, check_exact=True)
+    assert_frame_equal(
+        recsure.Pipeline(ranker="ib").fit(recsure.load(frame)).recommend_all(5), expected, check_exact=True
+    )
     assert bool(calls) == (kind == "stars")
 
 
@@ -297,9 +300,16 @@ def test_the_top_of_a_long_row_equals_a_full_sort(shape, n):
     assert list(best_of((first, second), ids, -np.inf, n)) == list(expected)
 
 
-@given(st.text(":a\né", max_size=12))
-def test_double_colons_are_replaced_as_by_python(text):
-    assert delimited._with_unit_separator(text.encode(), b"::") == text.replace("::", "\x1f").encode()
+@given(st.lists(st.lists(st.text(":a1", min_size=1, max_size=4), min_size=2, max_size=2), min_size=1, max_size=3))
+def test_double_colons_are_split_as_by_python(rows):
+    lines = ["::".join(row) for row in rows]
+    expected = [line.split("::") for line in lines]
+    try:
+        columns = pieces._split("\n".join(lines).encode(), "::", 2)
+    except pa.ArrowInvalid:
+        assert any(len(cells) != 2 for cells in expected)
+    else:
+        assert list(map(list, zip(*(column.to_pylist() for column in columns), strict=True))) == expected
 
 
 @pytest.mark.parametrize("late", ['"7\n7",3,4\n', "7,3\n", ""], ids=["quoted break", "short row", "plain"])

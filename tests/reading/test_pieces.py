@@ -12,6 +12,7 @@ from recsure.io import formats, pieces
 ROWS = [[str(n % 53), str(n * 7 % 61), str(n % 5 + 1), str(10**9 + n)] for n in range(900)]
 HEADER = ["user", "item", "rating", "time"]
 CELLS = ["007", "0x1F", "-0", "+7", " 7", "7.0", "3.5", "", "n/a", "4294967296", "9" * 25, "x", "é", '"7"', "'=1", "#7"]
+CELLS += [":", ":7", "7:", "7:7", "7::7", "12:30:45"]
 LINES = ["", "# a comment", "// a comment", "1,2", "1,2,3,4,5", "user,item,rating,time", "item,user,rating,time", '"']
 
 
@@ -48,18 +49,19 @@ def test_plain_rows_are_read_in_pieces(top, separator, end, tmp_path, monkeypatc
     assert expected[0][0] == outcome("\n".join(map(",".join, [HEADER, *ROWS])).encode(), 2**30)[0]
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=250, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(st.tuples(st.sampled_from([3, 220, 500, 899]), st.integers(0, 3), st.sampled_from(CELLS)), max_size=2),
     st.lists(st.tuples(st.sampled_from([0, 3, 220, 500, 900]), st.sampled_from(LINES)), max_size=1),
     st.sampled_from([{}, {"skip_bad_rows": True}, {"counts": True}, {"missing": "3"}, {"columns": "2,1,3"}]),
     st.booleans(),
+    st.sampled_from([",", "::"]),
 )
-def test_odd_cells_and_lines_are_read_the_same(cells, lines, options, has_header):
+def test_odd_cells_and_lines_are_read_the_same(cells, lines, options, has_header, separator):
     rows = [list(row) for row in ROWS]
     for row, column, cell in cells:
         rows[row][column] = cell
     for row, line in lines:
         rows.insert(row, [line])
-    data = "\n".join(map(",".join, [HEADER] * has_header + rows)).encode()
+    data = "\n".join(map(separator.join, [HEADER] * has_header + rows)).encode()
     assert outcome(data, 0, **options) == outcome(data, 2**30, **options)

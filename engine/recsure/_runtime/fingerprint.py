@@ -47,7 +47,7 @@ def _describe(value: Any, names: tuple[str, ...], seen: list[Any]) -> Any:
         case dict():
             return each(*value.items())
         case Deferred():
-            return _describe(value.made, names, seen)
+            return _describe(value.make, names, seen)
         case Dispatcher():
             return each(value.py_func, value.targetoptions, value.locals)
         case _Intrinsic():

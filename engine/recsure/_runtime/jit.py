@@ -25,13 +25,13 @@ class Deferred:
     """Stands for what Numba makes of a function, until that is needed. Python runs `plain` instead, if there is one."""
 
     def __init__(self, make: Callable[[], Any], plain: Callable[..., Any] | None = None) -> None:
-        self._make, self._plain, self._lock = make, plain, Lock()
+        self.make, self._plain, self._lock = make, plain, Lock()
         self._made: Any = None
 
     @property
     def made(self) -> Any:
         with self._lock:
-            self._made = self._made or self._make()
+            self._made = self._made or self.make()
         return self._made
 
     @property

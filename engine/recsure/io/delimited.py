@@ -80,35 +80,26 @@ def with_plain_separator(data: bytes, separator: str, quoted: bool) -> tuple[byt
         if data.startswith(b" ") or any(mark in data for mark in (b"  ", b" \n", b" \r", b"\n ")):
             data = re.sub(rb'("[^"\n]*")|(?<![^\r\n]) +| +(?![^\r\n])|( ) +', rb"\1\2", data)
     elif len(separator.encode()) > 1:
-        return _with_unit_separator(data, separator.encode()), UNIT_SEPARATOR
+        return data.replace(separator.encode(), UNIT_SEPARATOR.encode()), UNIT_SEPARATOR
     elif quoted and data.find(f'{separator} "'.encode(), 0, data.rfind(b'"') + 1) >= 0:
         data = re.sub(rb'("[^"]*")|(%b) +(?=")' % re.escape(separator.encode()), rb"\1\2", data)
     return data, separator
 
 
-def _with_unit_separator(data: bytes, mark: bytes) -> bytes:
-    """For MovieLens's `::`, arrays take a third of the time of `replace`, but more memory. Text has no zero bytes."""
-    text = np.frombuffer(data, np.uint8)
-    if mark == b"::" and len(data) < 2**26:
-        begins = (text[:-1] == ord(":")) & (text[1:] == ord(":"))
-        if not (begins[:-1] & begins[1:]).any():
-            text = text.copy()
-            text[:-1] -= begins * np.uint8(ord(":") - ord(UNIT_SEPARATOR))
-            text[1:] *= ~begins
-            return text.tobytes().translate(None, b"\0")
-    return data.replace(mark, UNIT_SEPARATOR.encode())
-
-
-def split_cells(data: bytes, separator: str, width: int, use_threads: bool = False, **parsing: Any) -> list[Any]:
-    """The columns as text. Unless `parsing` says otherwise, quotes are plain and a row of another width is an error."""
-    names = list(map(str, range(width)))
+def split_cells(
+    data: bytes, separator: str, kinds: list[pa.DataType], use_threads: bool = False, **parsing: Any
+) -> list[Any]:
+    """A column of each kind. Unless `parsing` says otherwise, quotes are plain, and another width is an error."""
+    names = list(map(str, range(len(kinds))))
     return pyarrow.csv.read_csv(
         pa.BufferReader(data or b"\n"),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=use_threads, block_size=limits.LINE_BYTES + 2),
         pyarrow.csv.ParseOptions(
             **{"delimiter": separator, "quote_char": False, "ignore_empty_lines": False} | parsing
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict(zip(names, kinds, strict=True)), null_values=[""], check_utf8=False
+        ),
     ).columns
 
 
@@ -123,7 +114,7 @@ def _parse(name: str, data: bytes, separator: str, width: int, quoted: bool, use
     may_span_blocks = quoted and (not use_threads or data.find(b'"', HEAD_BYTES) >= 0)
     try:
         columns = split_cells(
-            data, separator, width, use_threads, quote_char='"' if quoted else False,
+            data, separator, [pa.string()] * width, use_threads, quote_char='"' if quoted else False,
             newlines_in_values=may_span_blocks, invalid_row_handler=None if use_threads else set_aside,
         )  # fmt: skip
     except pa.ArrowInvalid:

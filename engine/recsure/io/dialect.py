@@ -76,7 +76,7 @@ def has_row_names(lines: list[str], rows: Rows, separator: str) -> bool:
 
 def header_in_comments(comments: list[str], rows: Rows, separator: str) -> str | None:
     """The header line that one of the comments spells out, as NumPy's `savetxt` writes it."""
-    if any(map(is_header, rows)):
+    if not comments or any(map(is_header, rows)):
         return None
     width = usual_width(rows)[0]
     for comment in reversed(comments):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 _PERSON = "(users?|reviewer|customer|cust|person|member|rater|respondent|participant|account|client|visitor|profile)"
 _OTHER_PERSON = "(student|learner|player|buyer|shopper|guest|reader|listener|viewer|voter|subscriber|critic)"
@@ -56,6 +57,7 @@ def simplified(name: str) -> str:
     return _DECORATION.sub("", name.strip().lower())
 
 
+@lru_cache(2**12)  # a cell is looked at for each separator and each step
 def _spelling(name: str) -> tuple[str, int] | None:
     """The role that a name suggests, and how much doubt there is."""
     simple = simplified(name[: 10 * LONGEST_NAME])

@@ -53,8 +53,15 @@ def _next_piece(stream: BinaryIO, size: int) -> bytes:
 def _read_piece(separator: str, kinds: list[pa.DataType], piece: bytes) -> list[pa.Array]:
     if not piece.isascii() or any(mark in piece for mark in MARKS):
         raise IrregularError
-    columns = split_cells(*with_plain_separator(piece, separator, quoted=False), len(kinds))
+    columns = _split(piece, separator, len(kinds))
     return _with_numbers([_narrowed(column, kind) for column, kind in zip(columns, kinds, strict=True)])
+
+
+def _split(piece: bytes, separator: str, width: int) -> list[pa.ChunkedArray]:
+    if separator == "::":  # unless a cell holds a colon, that is two separators with nothing between them
+        with suppress(pa.ArrowInvalid):
+            return split_cells(piece, ":", ([pa.string(), pa.null()] * width)[:-1])[::2]
+    return split_cells(*with_plain_separator(piece, separator, quoted=False), [pa.string()] * width)
 
 
 def _narrowed(column: pa.ChunkedArray, *kinds: pa.DataType) -> pa.Array:
