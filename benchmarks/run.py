@@ -22,6 +22,7 @@ from recsure.evaluation import Candidate, Experiment, Protocol, Split
 from recsure.models import KnnSettings
 
 HERE = Path(__file__).parent
+TURNS = 11  # VisiData and the launches take turns, so that all meet the same swings of the machine
 JOBS = {  # what it is, the peers, the target
     "predict": ("Fit user kNN, predict a held-out fifth", ["LensKit"], 50),
     "recommend": ("Fit user kNN, top 10 for every user", ["LensKit"], 100),
@@ -81,26 +82,24 @@ class Bench:
         csv, tenfold = self.folder / "ratings.csv", self.folder / "tenfold.csv"
         self.frame.to_csv(csv, index=False)
         pd.concat(self.frame.assign(user=self.frame.user + 10_000 * n) for n in range(10)).to_csv(tenfold, index=False)
-        turns = [  # in turns, so that both meet the same swings of the machine
-            (
-                screens.seconds_until_still([str(self.peers / "bin/vd"), "--nothing", str(csv)]),
-                screens.seconds_until([*screens.RECSURE, str(self.data)], "Recommended for 1 ", 3),
-            )
-            for _ in range(screens.REPEATS)
-        ]
-        loading, launch = map(statistics.median, zip(*turns, strict=True))
+        explore, stock = screens.explore(self.data), (screens.stock_moves(), "")  # this compiles the kernels too
+        command = [str(self.peers / "bin/vd"), "--nothing", str(csv)]
+        turns = [(screens.seconds_until_still(command), *screens.launches(self.data)) for _ in range(TURNS)]
+        loading, first, new, again = map(statistics.median, zip(*turns, strict=True))
         visidata = loading, ""
-        yield row("Launch to first recommendations", (launch, ""), "VisiData, loading", visidata, 2)
+        yield row(
+            "Launch to first recommendations, on data opened before", (again, ""), "VisiData, loading", visidata, 2
+        )
+        yield row("The same on new data", (new, ""), "VisiData, loading", visidata, 2)
         inspect, larger = (screens.seconds_of([*screens.RECSURE, "inspect", str(path)]) for path in (csv, tenfold))
         yield row("`inspect` a million-row CSV", (inspect, ""), "VisiData, loading", visidata, 2)
-        explore, stock = screens.explore(self.data), (screens.stock_moves(), "")
         yield row("Cursor move, 95th percentile", (explore["latency"], ""), "A stock DataTable", stock, 2)
         yield f"\nTen times the rows take `inspect` {larger / inspect:.1f} times as long."
         yield f"A cursor move sends at most {explore['bytes'] / 1000:.1f} KB; idle, {explore['idle']} bytes."
         item, rating = (f"{1000 * explore[name]:.0f} ms" for name in ("item", "rating"))
         yield f"At the 95th percentile, an item opens in {item}, and a guest's list follows a rating in {rating}."
         yield f"After five seconds of a held arrow key, the screen is {1000 * explore['behind']:.0f} ms behind."
-        yield f"With no compiled kernel, the launch takes {screens.first_run(self.data):.2f} s."
+        yield f"With empty caches, the launch takes {first:.2f} s: {first / again:.2f} times a later one."
         ends = ", ".join(f"{screens.seconds_to_end(self.data, key):.2f}" for key in ("q", "\x03", None))
         yield f"During a comparison, q, Ctrl-C and a dropped connection end the process in {ends} s."
 

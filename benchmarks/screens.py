@@ -12,6 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
+from recsure._runtime.jit import cache_root
+
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from terminal import Terminal
 
@@ -77,12 +79,14 @@ def seconds_of(command: list[str], repeats: int = REPEATS) -> float:
     return statistics.median(once() for _ in range(repeats))
 
 
-def first_run(data: Path) -> float:
-    def once() -> float:
-        with tempfile.TemporaryDirectory() as empty:
-            return seconds_until([*RECSURE, str(data)], "Recommended for", 1, NUMBA_CACHE_DIR=empty)
-
-    return statistics.median(once() for _ in range(REPEATS))
+def launches(data: Path) -> tuple[float, ...]:
+    """To the first recommendations: with empty caches; with kernels, on data that is new; and on that data again."""
+    with tempfile.TemporaryDirectory() as folder:
+        caches = (f"{folder}/first", f"{folder}/first"), *[(str(cache_root()), f"{folder}/later")] * 2
+        return tuple(
+            seconds_until([*RECSURE, str(data)], "Recommended for 1 ", 1, NUMBA_CACHE_DIR=kernels, XDG_CACHE_HOME=rest)
+            for kernels, rest in caches
+        )
 
 
 def moves(terminal: Terminal, *marks: str, count: int = 100) -> tuple[float, float]:

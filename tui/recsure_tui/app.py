@@ -14,17 +14,17 @@ from recsure import ReadOptions
 from recsure.reporting.text import clean
 from recsure_tui.memory.recall import Memory
 from recsure_tui.opening import Opener
-from recsure_tui.screens.browser import Browser
-from recsure_tui.screens.compare.page import Compare
-from recsure_tui.screens.data.page import Data
 from recsure_tui.screens.dialogs import unless_guest_objects
 from recsure_tui.screens.explore.page import Explore
 from recsure_tui.screens.form import Form
 from recsure_tui.screens.guidance import TABS
 from recsure_tui.screens.item import ItemPage, Visit
 from recsure_tui.screens.page import Page
-from recsure_tui.screens.reliability.page import Reliability
 from recsure_tui.session import Session
+lazy from recsure_tui.screens.browser import Browser
+lazy from recsure_tui.screens.compare.page import Compare
+lazy from recsure_tui.screens.data.page import Data
+lazy from recsure_tui.screens.reliability.page import Reliability
 
 KEEP_EVERY = 1  # seconds between looks at where the user is; a guest's ratings are kept at once
 
@@ -61,11 +61,13 @@ class RecsureApp(App[str]):
             self._opener.open_profile,
         )
         session.open_item = lambda item: self._show_item([Visit(item)])
-        for page in (Explore, Compare, Reliability, Data):
-            self.add_mode(page.TAB, partial(self._make_page, page))
+        for tab in TABS:
+            self.add_mode(tab, partial(self._make_page, tab))
 
-    def _make_page(self, kind: type[Page]) -> Page:
-        return self._pages.setdefault(kind.TAB, kind(self.session))
+    def _make_page(self, tab: str) -> Page:
+        """A launch imports only the first screen."""
+        kinds = (Explore,) if tab == Explore.TAB else (Compare, Reliability, Data)
+        return self._pages.setdefault(tab, next(kind for kind in kinds if tab == kind.TAB)(self.session))
 
     async def on_mount(self) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(32))  # no lane waits for another's thread

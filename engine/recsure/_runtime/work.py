@@ -26,7 +26,8 @@ class Job:
     """How engine calls run inside `with job.running():`, and where their progress and notes go.
 
     `on_progress` gets what is being done and the share that is finished, or None if that is unknown.
-    The work pauses between blocks for as long as `must_wait` says so.
+    The work pauses between blocks for as long as `must_wait` says so. With `keeps_medians`, kNN keeps the medians of
+    its reliability in the user's cache folder.
     """
 
     threads: int = CORES
@@ -35,6 +36,7 @@ class Job:
     cluster: Remote | None = None
     must_wait: Callable[[], bool] = lambda: False
     cancelled: threading.Event = field(default_factory=threading.Event)
+    keeps_medians: bool = False
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from dataclasses import replace
 from typing import Any
 lazy import asyncio
 
@@ -28,7 +29,7 @@ lazy from recsure_tui.app import RecsureApp
         click.Argument(["data"], type=PATH, required=False),
         PROFILE,
         click.Option(["--fresh"], is_flag=True, help="Neither use nor change what the app remembers."),
-        click.Option(["--no-cache"], is_flag=True, help="Neither use nor keep Compare's rows on disk."),
+        click.Option(["--no-cache"], is_flag=True, help="Neither use nor keep medians and Compare's rows on disk."),
         *options_of(KnnSettings),
         *options_of(Protocol),
         *options_of(ReadOptions),
@@ -44,7 +45,7 @@ def app(**values: Any) -> None:
         reading=ReadOptions(**request.given(ReadOptions)),
         knn=KnnSettings(**request.given(KnnSettings)),
         protocol=Protocol(**request.given(Protocol)),
-        job=request.job,
+        job=replace(request.job, keeps_medians=not request["no_cache"]),
         profile=request["profile"],
         use_cache=not request["no_cache"],
     )

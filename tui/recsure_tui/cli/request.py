@@ -17,6 +17,7 @@ from recsure.reporting import files, formats
 from recsure.settings import Settings
 from recsure_tui.cli.console import Console, wipe_progress
 from recsure_tui.cli.options import PATH, common_options, options_of, with_version
+from recsure_tui.startup import put_off_unused_numpy
 
 
 class Request:
@@ -52,6 +53,7 @@ class Request:
         return given
 
     def load(self) -> recsure.Ratings:
+        put_off_unused_numpy()
         ratings = recsure.load(self["data"], **self.given(ReadOptions))
         self._inputs += ratings.origin.files or [self["data"]]
         if self.output:

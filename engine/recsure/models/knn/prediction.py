@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from recsure._runtime.array_cache import ArrayCache
 from recsure._runtime.arrays import Array
 from recsure._runtime.jit import step
-from recsure._runtime.work import map_blocks
+from recsure._runtime.work import current, map_blocks
 from recsure.data.baseline import Baseline
 from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
@@ -24,6 +25,7 @@ from recsure.uncertainty.measures import paper, support_alone
 
 SAMPLE = 2000  # known ratings that set the medians
 CLUSTERS, USUAL_CLUSTER = {"blend": 10}, 5  # how many of them share a search: a first launch waits for the default's
+KEPT_FOR, KEPT_BYTES = range(SAMPLE + 1, 5_000_000), 1_000_000  # of more ratings, the checksum would delay the answer
 # Around the baseline, this much support earns half of the neighbours' shift. Similarities differ in size.
 HALF_SUPPORT = {"blend": 0.15, "pearson": 0.2, "constrained": 1.0, "msd": 3.0}
 USUAL_HALF_SUPPORT = 0.3
@@ -48,7 +50,8 @@ class KnnPredictor:
             self.centre = Baseline.user_means(len(ratings.items))
             self._deviations = self.centre.residuals_by_item(ratings.by_user, ratings.by_item)
         usual = paper(settings.s_median, settings.v_median) if self.predicts else support_alone(settings.s_median)
-        self.measure = self.fitted(measure or usual)
+        is_kept = current().keeps_medians and not (measure or usual.is_fitted) and len(ratings) in KEPT_FOR
+        self.measure = self._fitted_once(usual) if is_kept else self.fitted(measure or usual)
         self.likely = likely_for(ratings, self.half_support)
 
     @cached_property
@@ -71,6 +74,16 @@ class KnnPredictor:
         blocks = self.ratings.pair_blocks(users, rows.index[entries])
         is_small = self._search.is_small_job(self.ratings.co_ratings[np.unique(users)])
         return measure.fitted(list(map_blocks(KnnPredictor._evidence_for, self, [(*b, is_small) for b in blocks])))
+
+    def _fitted_once(self, measure: Measure) -> Measure:
+        """With medians from the cache, the first answer waits for no kernel."""
+        cache, ratings = ArrayCache("medians", KEPT_BYTES), self.ratings
+        words = repr((ratings.checksum, ratings.feedback, self.settings.without_order(), np.__version__))
+        if kept := cache.find(words):
+            return replace(measure, factors=[replace(each, median=kept[each.name].item()) for each in measure.factors])
+        measure = self.fitted(measure)
+        cache.keep(words, {factor.name: np.array(factor.median) for factor in measure.factors})
+        return measure
 
     def neighbours(self, profiles: Profiles) -> Neighbours:
         return self._search.neighbours(profiles, self.settings.k)
