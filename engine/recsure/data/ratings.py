@@ -16,7 +16,7 @@ from recsure._runtime.sharing import Shared
 from recsure.data.baseline import Baseline
 from recsure.data.ids import Ids
 from recsure.data.origin import Origin
-from recsure.data.profiles import Profiles, cut_blocks
+from recsure.data.profiles import BLOCK_CO_RATINGS, Profiles, cut_blocks
 from recsure.data.scale import Scale
 from recsure.data.sparse import Sparse, marked
 
@@ -133,11 +133,11 @@ class Ratings:
         users = np.arange(len(self.users)) if users is None else users
         return cut_blocks(users, self.co_ratings[users])
 
-    def pair_blocks(self, users: Array, items: Array) -> list[tuple[Array, Sparse]]:
+    def pair_blocks(self, users: Array, items: Array, budget: float = BLOCK_CO_RATINGS) -> list[tuple[Array, Sparse]]:
         """Pairs that are sorted by user, as blocks of users with a row of items for each."""
         distinct, row = np.unique(users, return_inverse=True)
         wanted = Sparse.of(row, items, np.zeros(len(items)), (len(distinct), len(self.items)))
-        blocks = cut_blocks(np.arange(len(distinct)), self.co_ratings[distinct])
+        blocks = cut_blocks(np.arange(len(distinct)), self.co_ratings[distinct], budget)
         return [(distinct[block], wanted.take(block)) for block in blocks]
 
     def titles_of(self, items: Array) -> pd.Series:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-lazy from scipy.sparse import csr_array, get_index_dtype
+lazy from scipy.sparse import csc_array, csr_array, get_index_dtype
 
 from recsure._runtime.arrays import Array, offsets, ratio, slices, spans
 from recsure._runtime.work import map_here
@@ -207,8 +207,9 @@ def marked(keep: Array, *arrays: Array) -> list[Array]:
     return kept
 
 
-def matrix(starts: Array, index: Array, value: Array, width: int) -> Any:
-    """SciPy's view of sparse rows. Its constructor would copy whatever is a slice of a longer array."""
-    rows, kind = csr_array((len(starts) - 1, width)), get_index_dtype(maxval=len(index))
+def matrix(starts: Array, index: Array, value: Array, width: int, transposed: bool = False) -> Any:
+    """SciPy's view of sparse rows. Its constructor, and its `T`, would copy whatever is a slice of a longer array."""
+    shape, kind = (len(starts) - 1, width), get_index_dtype(maxval=len(index))
+    rows = csc_array(shape[::-1]) if transposed else csr_array(shape)
     rows.indptr, rows.indices, rows.data = starts.astype(kind), index.view(np.int32).astype(kind, copy=False), value
     return rows

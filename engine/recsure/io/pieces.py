@@ -18,7 +18,7 @@ from recsure.errors import InputError
 from recsure.io.delimited import split_cells, with_plain_separator
 from recsure.io.table import HEAD_ROWS, Table, as_strings
 
-FIRST_PIECE, PIECE = 2**16, 2**21  # bytes, and then on to the end of the line
+FIRST_PIECE, PIECE = 2**16, 2**22  # bytes, and then on to the end of the line
 MARKS = b"\"'#%\0"  # quotes and comments are left to the reader of whole files
 
 

@@ -23,8 +23,8 @@ def level_sums(
     terms = six_terms(own, theirs) if of_item is None else offset_terms(own, theirs, of_item[items, None])
     bounds = packed.starts[items[:, None] * levels + np.arange(levels + 1)]
     users = np.concatenate([packed.users[first:end] for first, end in bounds[:, ::levels].tolist()])
-    groups = matrix(offsets(np.diff(bounds).ravel()), users, ones[: len(users)], sums.shape[1])
-    totals = (groups.T @ np.stack(np.broadcast_arrays(*terms), axis=2).reshape(-1, len(terms))).T
+    groups = matrix(offsets(np.diff(bounds).ravel()), users, ones[: len(users)], sums.shape[1], transposed=True)
+    totals = (groups @ np.stack(np.broadcast_arrays(*terms), axis=2).reshape(-1, len(terms))).T
     if of_item is None:
         sums[:] = totals
         move_origin(sums.shape[1], packed, formula, sums)

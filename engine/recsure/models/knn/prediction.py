@@ -24,6 +24,7 @@ from recsure.uncertainty.factors import Measure
 from recsure.uncertainty.measures import paper, support_alone
 
 SAMPLE = 2000  # known ratings that set the medians
+SAMPLE_BLOCK = 6_000_000  # co-ratings: few, so that the threads finish together
 CLUSTERS, USUAL_CLUSTER = {"blend": 10}, 5  # how many of them share a search: a first launch waits for the default's
 KEPT_FOR, KEPT_BYTES = range(SAMPLE + 1, 5_000_000), 1_000_000  # of more ratings, the checksum would delay the answer
 # Around the baseline, this much support earns half of the neighbours' shift. Similarities differ in size.
@@ -71,7 +72,7 @@ class KnnPredictor:
             users = np.repeat(np.searchsorted(rows.starts, drawn, "right") - 1, cluster)
             entries = np.sort(rows.starts[users] + random.integers(rows.counts[users]))
         users = np.searchsorted(rows.starts, entries, "right") - 1
-        blocks = self.ratings.pair_blocks(users, rows.index[entries])
+        blocks = self.ratings.pair_blocks(users, rows.index[entries], SAMPLE_BLOCK)
         is_small = self._search.is_small_job(self.ratings.co_ratings[np.unique(users)])
         return measure.fitted(list(map_blocks(KnnPredictor._evidence_for, self, [(*b, is_small) for b in blocks])))
 
