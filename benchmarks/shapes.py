@@ -146,7 +146,7 @@ def through_screens(data: str) -> Iterator[tuple[str, str]]:
         for key, name, mark in (
             ("4", "Data", "density"),
             ("3", "Reliability", "tracks error"),
-            ("2", "Compare", "nDCG@10"),
+            ("2", "Compare", "1 of 6 done"),
         ):
             app.send(key)
             yield f"Screen: {name}, first result", timed(partial(app.until, mark))
@@ -161,7 +161,7 @@ def source_of(shape: str, scratch: Path) -> str:
     return str(file)
 
 
-def cost_in(checkout: Path, line: str, data: str, scratch: Path) -> str:
+def cost_in(checkout: Path, line: str, data: str, scratch: Path, is_judged: bool = False) -> str:
     """Of one command in a checkout's version. It runs on the first rows beforehand, to compile its kernels."""
     command, *options = line.split()
     places = {"PYTHONPATH": f"{checkout}/engine{os.pathsep}{checkout}/tui"}
@@ -170,7 +170,8 @@ def cost_in(checkout: Path, line: str, data: str, scratch: Path) -> str:
         (start := scratch / "start.csv").write_text("".join(rows.readlines(2**21)))
     for file in (start, data):
         shutil.rmtree(scratch / "cache", ignore_errors=True)  # of finished rows
-        arguments = [sys.executable, "-c", UNJUDGED, command, file, *options, "-o", scratch / "out.csv"]
+        program = ["-m", "recsure_tui"] if is_judged else ["-c", UNJUDGED]
+        arguments = [sys.executable, *program, command, file, *options, "-o", scratch / "out.csv"]
         began = time.perf_counter()
         process = subprocess.Popen(arguments, env=os.environ | places, stderr=subprocess.DEVNULL)
         _, status, used = os.wait4(process.pid, 0)
@@ -186,6 +187,9 @@ def print_beside(other: Path, shapes: list[str], scratch: Path) -> None:
                 cost_in(each, line, source_of(shape, scratch), scratch) for each in (Path(__file__).parents[1], other)
             )
             print(f"| {shape} | `{line}` | {' | '.join(costs)} |", flush=True)
+        if shape in shapes and line.startswith("compare"):
+            cost = cost_in(Path(__file__).parents[1], line, source_of(shape, scratch), scratch, is_judged=True)
+            print(f"| {shape} | The same, with dislikes | {cost} | |", flush=True)
 
 
 def print_models(shapes: list[str], scratch: Path) -> None:

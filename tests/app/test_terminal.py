@@ -2,8 +2,10 @@
 
 import os
 import re
+import subprocess
 import sys
 import termios
+from pathlib import Path
 
 import pytest
 
@@ -36,6 +38,29 @@ def test_a_dropped_connection_ends_the_process():
         app.until("Recommended for 1")
         os.close(app.master)
         assert app.process.wait(30) != 0
+
+
+@pytest.mark.parametrize(("options", "is_kept"), [([], True), (["--no-cache"], False)])
+def test_the_medians_are_kept_and_each_screen_loads_when_asked_for(options, is_kept):
+    with Terminal([*RECSURE, "sample:films", *options]) as app:
+        app.until("Recommended for 1")
+        assert Path(os.environ["XDG_CACHE_HOME"], "recsure/medians").exists() == is_kept
+        for key, mark in (("4", "density"), ("3", "tracks error"), ("2", "Overview")):
+            app.send(key)
+            app.until(mark)
+
+
+def test_the_parts_of_numpy_that_are_put_off_load_when_used():
+    script = """
+import sys, recsure_tui.startup
+recsure_tui.startup.put_off_unused_numpy()
+import scipy.sparse
+print("unittest" in sys.modules)
+from numpy.testing import assert_equal
+assert_equal(1, 1)
+print("unittest" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "True"]
 
 
 def test_a_missing_file_gives_one_message_and_status_2():

@@ -56,6 +56,19 @@ def test_expected_dislikes_come_from_one_judge_and_punish_obscurity_and_silence(
     assert found.expected_dislikes["silent", "5"] == found.expected_dislikes["run", "5"]
 
 
+def test_for_a_sample_of_very_many_users_the_judge_learns_from_some(films, monkeypatch):
+    def judged():
+        return recsure.compare(films, ["bmf:sweeps=10", "pop", "random"], sample_users=60, view="users")
+
+    expected, learned, examples = judged(), [], judge.examples
+    monkeypatch.setattr(judge, "ENOUGH_RATINGS", len(films) // 3)
+    monkeypatch.setattr(judge, "examples", lambda *given, **more: learned.append(given[0]) or examples(*given, **more))
+    found = judged()
+    assert len(films) // 3 <= len(learned[0]) < len(films) // 3 + films.by_user.counts.max()
+    assert set(found.user) < set(learned[0].users.labels.to_pylist())
+    assert found.expected_dislikes.corr(expected.expected_dislikes) > 0.8  # so each user got their own
+
+
 def test_on_vast_sparse_data_the_judge_goes_by_averages(few, monkeypatch):
     monkeypatch.setattr(judge, "MANY_IDS", 0)
     monkeypatch.setattr(judge, "FEW_EACH", 1000)

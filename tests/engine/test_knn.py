@@ -1,9 +1,11 @@
 """User kNN against the naive reference, and the properties that it must have."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
+import platformdirs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +14,7 @@ from pandas.testing import assert_frame_equal
 import recsure
 from naive import FIRST_VERSION, SCALES, Naive, NaiveBaseline, random_frame
 from recsure.models.knn import search
+from recsure.models.knn.prediction import KnnPredictor
 from recsure.models.knn.settings import ORDERS, SIMILARITIES, KnnSettings
 
 
@@ -104,6 +107,35 @@ def test_recommend_predict_and_all_give_the_same_bits(films):
     everyone, columns = model.recommend_all(5), ["user", "item", "prediction", "reliability", "raters"]
     assert_frame_equal(model.predict(everyone)[columns], everyone[columns], check_exact=True)
     assert_frame_equal(model.recommend(77, 5), everyone[everyone.user == "77"].reset_index(drop=True), check_exact=True)
+
+
+class TestKeptMedians:
+    @staticmethod
+    def answer(ratings, **options):
+        with recsure.Job(keeps_medians=True).running():
+            return recsure.UserKNN(**options).fit(replace(ratings)).recommend("1")
+
+    @property
+    def files(self):
+        return list((platformdirs.user_cache_path("recsure") / "medians").glob("*"))
+
+    def test_they_spare_the_sample_and_change_nothing(self, films, monkeypatch):
+        expected = recsure.UserKNN().fit(replace(films)).recommend("1")
+        assert not self.files
+        assert_frame_equal(self.answer(films), expected, check_exact=True)
+        with monkeypatch.context() as patch:
+            patch.setattr(KnnPredictor, "fitted", None)
+            assert_frame_equal(self.answer(films), expected, check_exact=True)
+        self.files[0].write_bytes(self.files[0].read_bytes()[:-40])
+        assert_frame_equal(self.answer(films), expected, check_exact=True)
+
+    @pytest.mark.parametrize("change", [{"k": 9}, {"seed": 1}, {"s_median": 3}, {"centre": "mean"}, {}], ids=str)
+    def test_whatever_decides_them_is_in_their_key(self, change, films):
+        self.answer(films)
+        changed = films if change else replace(films, by_user=films.by_user.valued(np.roll(films.by_user.value, 1)))
+        expected = recsure.UserKNN(**change).fit(replace(changed)).recommend("1")
+        assert_frame_equal(self.answer(changed, **change), expected, check_exact=True)
+        assert len(self.files) == 2
 
 
 def test_sampled_medians_are_close_to_the_real_ones(films):

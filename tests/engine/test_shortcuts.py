@@ -151,6 +151,20 @@ def test_a_rough_cosine_rules_out_none_of_the_nearest(shape, kind, k, monkeypatc
     assert found == all_neighbours(frame, k, **options)
 
 
+def always_mutual(monkeypatch):
+    for name, limit in (("LEAST_CO_RATINGS", 0), ("FOR_PAIR", 0), ("FOR_NEIGHBOUR", 0), ("MOST_FROM_HUBS", 1)):
+        monkeypatch.setattr(mutual, name, limit)
+
+
+@given(st.integers(0, 2**32), st.sampled_from([0, 0.2, 1]), st.sampled_from([100, 2**15, 2**18 + 5]))
+@settings(max_examples=12)
+def test_marked_entries_are_those_of_a_mask(seed, share, length):
+    random = np.random.default_rng(seed)
+    keep, arrays = random.random(length) < share, (random.random(length), np.arange(length, dtype=np.uint32))
+    for found, array in zip(sparse.marked(keep, *arrays), arrays, strict=True):
+        np.testing.assert_array_equal(found, array[keep], strict=True)
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("k", [1, 7, 500])
 @pytest.mark.parametrize("kind", ["stars", "half stars", "two values"])
@@ -159,9 +173,7 @@ def test_meeting_each_pair_of_items_once_finds_the_same_neighbours(shape, kind, 
     frame = long_tailed(kind, *shape)
     ratings = recsure.load(frame, scale=(frame.rating.min(), frame.rating.max()))
     ratings = ratings.where(np.arange(len(ratings)) % 5 > 0)
-    monkeypatch.setattr(mutual, "LEAST_CO_RATINGS", 0)
-    monkeypatch.setattr(mutual, "LEAST_MET", 0)
-    monkeypatch.setattr(mutual, "MOST_FROM_HUBS", 1)
+    always_mutual(monkeypatch)
     with recsure.Job(threads=threads).running():
         found = mutual.nearest_items(ratings, k)
     expected = search.Search(ratings, search.Similarity("cosine", of_items=True)).neighbours_of_all(k)
@@ -173,7 +185,7 @@ def test_meeting_each_pair_of_items_once_finds_the_same_neighbours(shape, kind, 
 def test_ib_lists_the_same_whichever_way_it_finds_neighbours(kind, monkeypatch):
     frame = random_frame(kind, users=60, items=50)
     expected = recsure.Pipeline(ranker="ib").fit(recsure.load(frame)).recommend_all(5)
-    monkeypatch.setattr(mutual, "LEAST_CO_RATINGS", 0)
+    always_mutual(monkeypatch)
     calls = spy_on(monkeypatch, mutual, "_best_of")
     assert_frame_equal(
         recsure.Pipeline(ranker="ib").fit(recsure.load(frame)).recommend_all(5), expected, check_exact=True

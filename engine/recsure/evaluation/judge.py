@@ -11,6 +11,7 @@ import numpy as np
 
 from recsure._runtime import work
 from recsure._runtime.arrays import Array
+from recsure.data.ids import Ids
 from recsure.data.profiles import Profiles
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Sparse
@@ -24,7 +25,7 @@ from recsure.uncertainty.trees import Trees, importing_trees
 JUDGE = "bmf"
 LARGE, QUICK_JUDGE = 200_000, "bmf:factors=14,sweeps=20"  # on this many ratings, it loses little
 MANY_IDS, FEW_EACH = 50_000, 10
-EXAMPLES = 16_000
+EXAMPLES, ENOUGH_RATINGS = 16_000, 2_000_000
 JUDGING = "Estimating dislikes"
 
 
@@ -32,7 +33,7 @@ class Judge:
     """It is calibrated as any predictor is, but only for dislikes, and on fewer examples."""
 
     def __init__(self, fold: Fold) -> None:
-        self._train, self._users, limits = fold.train, fold.users, fold.thresholds
+        (self._train, self._users), limits = _enough_to_judge(fold), fold.thresholds
         self._trees: Trees | None = None
         if len(self._train) < LEAST_EXAMPLES:
             work.note(f"expected_dislikes is empty: it takes {LEAST_EXAMPLES:,} training ratings")
@@ -43,8 +44,8 @@ class Judge:
             features, real, only_turn = examples(self._train, unfitted, limits, seed=0, enough=EXAMPLES)
             # On that much data, the model of nine tenths of it is as good a judge, and spares a second fit.
             self._train, self._features = only_turn or (
-                fold.train,
-                Features(fold.train, unfitted().fit(fold.train), limits),
+                self._train,
+                Features(self._train, unfitted().fit(self._train), limits),
             )
         self._trees = Trees(features, limits.disliked(real), FALLING)
         self._of_unknown_item = limits.disliked(real).mean()
@@ -75,6 +76,23 @@ class Averages:
 
     def estimate(self, profiles: Profiles, wanted: Sparse) -> Array:
         return self._baseline.estimates(profiles.rated, wanted)
+
+
+def _enough_to_judge(fold: Fold) -> tuple[Ratings, Array]:
+    """The ratings to learn from, and the numbers of the scored users in them.
+
+    Where few users of very many are scored, the judge learns from those and from others that are drawn at random.
+    """
+    train, counts = fold.train, fold.train.by_user.counts
+    others = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(len(counts)), fold.users))
+    wanted = ENOUGH_RATINGS - counts[fold.users].sum()
+    users = np.union1d(fold.users, others[np.cumsum(counts[others]) - counts[others] < wanted])
+    if 2 * counts[users].sum() > len(train):
+        return train, fold.users
+    ids = Ids("user", train.users.labels.take(users))
+    return Ratings(ids, train.items, train.by_user.take(users), train.scale, origin=train.origin), np.searchsorted(
+        users, fold.users
+    )
 
 
 def _predictor_for(train: Ratings) -> Callable[[], Any]:

@@ -24,7 +24,7 @@ from recsure.models.knn.formulas import cosine
 from recsure.models.knn.search import Neighbours
 
 LEAST_CO_RATINGS, MOST_BYTES = 1_000_000_000, 2**29  # to be worth compiling for; of all shortlists
-LEAST_MET = 1 / 8  # co-ratings for each pair of items, all of which are screened
+FOR_PAIR, FOR_NEIGHBOUR = 1 / 8, 3000  # the co-ratings that pay for screening a pair, and for shortlisting a neighbour
 MOST_FROM_HUBS = 0.05  # of the co-ratings. They end in ties, which are slow to shortlist
 WEIGHT_BITS, MOST_WEIGHT = np.uint64(5), np.uint64(31)
 RUN, LINE = 32, 16  # words that are screened together, so what they read is padded; entries in a cache line
@@ -50,25 +50,28 @@ class Shortlists(NamedTuple):
     scores: Array
     common: Array
     lengths: Array
-    bars: Array  # what a rough cosine, times this item's size, has to exceed
+    # What a rough cosine, times this item's size, has to exceed. Threads share these with no lock: k candidates have
+    # reached whichever value is read.
+    bars: Array
 
     @classmethod
-    def of(cls, ranks: int, k: int) -> Shortlists:
+    def of(cls, ranks: int, k: int, bars: Array) -> Shortlists:
         items, scores, common = (np.zeros((ranks + 1, 2 * k), kind) for kind in (np.uint32, float, float))
-        return cls(items, scores, common, np.zeros(ranks, np.int64), np.zeros(ranks + RUN, np.float32))
+        return cls(items, scores, common, np.zeros(ranks, np.int64), bars)
 
 
 def nearest_items(ratings: Ratings, k: int) -> Neighbours | None:
     """None where another way is quicker, or the weights are not small whole numbers."""
     by_item, threads = ratings.by_item, work.current().threads
     co_ratings, items = by_item.sums_of(ratings.by_user.counts), len(by_item)
-    most_meet = co_ratings.sum() >= max(LEAST_CO_RATINGS, LEAST_MET * items * items)
-    if not most_meet or threads * items * 40 * k > MOST_BYTES or work.current().cluster:
+    pays = co_ratings.sum() >= max(LEAST_CO_RATINGS, FOR_PAIR * items * items, FOR_NEIGHBOUR * items * k)
+    if not pays or threads * items * 40 * k > MOST_BYTES or work.current().cluster:
         return None
     from_hubs = co_ratings @ has_hub(by_item, co_ratings, ratings.by_user) / co_ratings.sum()
     if from_hubs > MOST_FROM_HUBS or (ranked := _ranked(ratings)) is None:
         return None
-    shortlists, free = [Shortlists.of(items, k) for _ in range(threads)], SimpleQueue[Shortlists]()
+    bars = np.zeros(items + RUN, np.float32)
+    shortlists, free = [Shortlists.of(items, k, bars) for _ in range(threads)], SimpleQueue[Shortlists]()
     for each in shortlists:
         free.put(each)
 
@@ -184,4 +187,4 @@ def _cut_down(rank: int, k: int, own_size: float, lists: Shortlists, room: Room)
     for at in range(kept):
         items[rank, at], scores[rank, at], common[rank, at] = items[-1, at], scores[-1, at], common[-1, at]
     if kept == k:
-        lists.bars[rank] = max(scores[rank, k - 1] * (1 - ROUGH) - 2 / GRAIN, 0.0) * own_size
+        lists.bars[rank] = max((scores[rank, k - 1] * (1 - ROUGH) - 2 / GRAIN) * own_size, lists.bars[rank])
