@@ -62,11 +62,12 @@ class Shortlists(NamedTuple):
 
 def nearest_items(ratings: Ratings, k: int) -> Neighbours | None:
     """None where another way is quicker, or the weights are not small whole numbers."""
-    by_item, threads = ratings.by_item, work.current().threads
-    co_ratings, items = by_item.sums_of(ratings.by_user.counts), len(by_item)
-    pays = co_ratings.sum() >= max(LEAST_CO_RATINGS, FOR_PAIR * items * items, FOR_NEIGHBOUR * items * k)
+    counts, items, threads = ratings.by_user.counts, len(ratings.items), work.current().threads
+    pays = counts @ counts >= max(LEAST_CO_RATINGS, FOR_PAIR * items * items, FOR_NEIGHBOUR * items * k)
     if not pays or threads * items * 40 * k > MOST_BYTES or work.current().cluster:
         return None
+    by_item = ratings.by_item
+    co_ratings = by_item.sums_of(counts)
     from_hubs = co_ratings @ has_hub(by_item, co_ratings, ratings.by_user) / co_ratings.sum()
     if from_hubs > MOST_FROM_HUBS or (ranked := _ranked(ratings)) is None:
         return None
