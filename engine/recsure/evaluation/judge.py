@@ -90,9 +90,8 @@ def _enough_to_judge(fold: Fold) -> tuple[Ratings, Array]:
     if 2 * counts[users].sum() > len(train):
         return train, fold.users
     ids = Ids("user", train.users.labels.take(users))
-    return Ratings(ids, train.items, train.by_user.take(users), train.scale, origin=train.origin), np.searchsorted(
-        users, fold.users
-    )
+    some = Ratings(ids, train.items, train.by_user.take(users), train.scale, origin=train.origin)
+    return some, np.searchsorted(users, fold.users)
 
 
 def _predictor_for(train: Ratings) -> Callable[[], Any]:
