@@ -49,6 +49,7 @@ HARDEST = [
     ("hit", "recommend --all"),
     ("hit", f"recommend --all {FIRST_KNN}"),
     ("sparse", f"reliability --measure calibrated --sample-users {SAMPLE}"),
+    ("sparse", f"reliability --measure calibrated --sample-users {SAMPLE} --similarity pearson --centre mean"),
     *((shape, f"compare -r ib --sample-users {SAMPLE}") for shape in ("catalogue", "heavy", "32m")),
     ("32m", "recommend --user 1"),
 ]

@@ -31,6 +31,15 @@ def id_key(label):
 FIRST_VERSION = {"similarity": "pearson", "centre": "mean", "sort": "balanced"}
 
 
+def long_tailed(kind, users, items, each, hit=False):
+    """Most users share one item or none. With `hit`, nearly everybody has item 0 as well."""
+    random = np.random.default_rng(0)
+    user = np.repeat(np.arange(users), random.integers(1, 2 * each, users))
+    frame = pd.DataFrame({"user": user, "item": 1 + (items * random.random(len(user)) ** 2).astype(int)})
+    frame = pd.concat([frame, pd.DataFrame({"user": range(5, users * hit), "item": 0})]).drop_duplicates()
+    return frame.astype(str).assign(rating=SCALES[kind](random, len(frame)))
+
+
 class Naive:
     def __init__(self, frame, similarity="pearson", k=200, shrink=100, min_overlap=2, scale=None):
         self.of = {user: dict(zip(rows["item"], rows.rating, strict=True)) for user, rows in frame.groupby("user")}

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import recsure
-from naive import FIRST_VERSION, SCALES, Naive, NaiveBaseline, random_frame
+from naive import FIRST_VERSION, Naive, NaiveBaseline, long_tailed, random_frame
 from recsure._runtime.top import best_of, top_rows
 from recsure.data import sparse
 from recsure.data.profiles import Profiles
@@ -79,15 +79,6 @@ def test_the_shortlist_loses_nothing(sort, model):
     found = model.recommend_all(7).groupby("user")["item"].agg(list)
     assert len(found) > 30
     assert dict(found) == dict(by_sorting_everything(model, frame, 7))
-
-
-def long_tailed(kind, users, items, each, hit=False):
-    """Most users share one item or none. With `hit`, nearly everybody has item 0 as well."""
-    random = np.random.default_rng(0)
-    user = np.repeat(np.arange(users), random.integers(1, 2 * each, users))
-    frame = pd.DataFrame({"user": user, "item": 1 + (items * random.random(len(user)) ** 2).astype(int)})
-    frame = pd.concat([frame, pd.DataFrame({"user": range(5, users * hit), "item": 0})]).drop_duplicates()
-    return frame.astype(str).assign(rating=SCALES[kind](random, len(frame)))
 
 
 @pytest.mark.parametrize("k", [1, 30])
@@ -205,6 +196,7 @@ def test_the_nearest_are_among_the_contenders(options, kind, hit, monkeypatch):
     monkeypatch.setattr(search, "LEAST_SPARED", np.inf)
     expected = all_neighbours(frame, 5, **options)
     monkeypatch.setattr(search, "LEAST_SPARED", 0)
+    monkeypatch.setattr(search, "SPARED_PER_RATING", 0)
     calls = spy_on(monkeypatch, contenders, "contenders")
     assert all_neighbours(frame, 5, **options) == expected
     assert calls
@@ -215,6 +207,7 @@ def test_similarities_shrunk_into_ties_still_go_by_id(monkeypatch):
     monkeypatch.setattr(search, "LEAST_SPARED", np.inf)
     expected = all_neighbours(frame, 5, **options)
     monkeypatch.setattr(search, "LEAST_SPARED", 0)
+    monkeypatch.setattr(search, "SPARED_PER_RATING", 0)
     assert all_neighbours(frame, 5, **options) == expected
 
 

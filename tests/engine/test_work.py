@@ -21,6 +21,13 @@ def test_blocks_come_in_order_with_progress():
     assert shares == [n / 20 for n in range(20)]
 
 
+@pytest.mark.parametrize(("cores", "threads", "expected"), [(2, 2, 3), (8, 2, 2), (2, 1, 1), (1, 1, 1), (4, 4, 4)])
+def test_three_parts_share_two_cores_only_if_the_job_may_use_the_whole_machine(cores, threads, expected, monkeypatch):
+    monkeypatch.setattr(work, "CORES", cores)
+    with work.Job(threads).running(), work.sharing_cores(3):
+        assert work.current().threads == expected
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_cancelling_stops_within_a_few_blocks(threads):
     job, started = work.Job(threads), []

@@ -7,12 +7,14 @@ import json
 from datetime import UTC, datetime
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 import recsure
 from rating_files import triples, zipped
+from recsure.data.ids import Ids
 from recsure.reporting import files, formats
 
 ROWS = [("007", "034545104X", 4.5), ("7", "Amélie", 1.0), ("7", "x", 3.0), ("NA", "034545104X", 2.0), ("NA", "x", 5.0)]
@@ -118,6 +120,15 @@ def test_a_title_column_counts_only_if_it_belongs_to_the_items(second, expected,
 def test_id_order():
     ids = ["007", "7", "9", "10", "1" * 30, "-1", "1a", "B", "a"]
     assert recsure.load(pd.DataFrame({"user": ids[::-1], "item": "x", "rating": 1})).users.labels.to_pylist() == ids
+
+
+@given(st.lists(st.from_regex(r"0?(9{17})?[0-9]{1,3}|0x1[0-9]|[-+][1-9]", fullmatch=True), min_size=1), st.booleans())
+def test_ids_come_in_id_order_whatever_order_they_are_met_in(ids, is_sorted):
+    expected = sorted(set(ids), key=lambda id: (not id.isdigit(), int(id) if id.isdigit() else 0, id))
+    met = expected if is_sorted else ids
+    found, numbers = Ids.of("user", pa.DictionaryArray.from_arrays(pa.array(range(len(met)), pa.int32()), met))
+    assert found.labels.to_pylist() == expected
+    assert [expected[number] for number in numbers] == met
 
 
 def test_netflix_blocks(write):

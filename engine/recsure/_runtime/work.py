@@ -63,6 +63,21 @@ def locally() -> AbstractContextManager[None]:
     return replace(current(), cluster=None).running()
 
 
+def sharing_cores(parts: int) -> AbstractContextManager[None]:
+    """For long parts, one more than there are cores. If the job may use every core, none waits while the last runs."""
+    job = current()
+    return replace(job, threads=parts if 1 < CORES == job.threads == parts - 1 else job.threads).running()
+
+
+@contextmanager
+def meanwhile(prepare: Callable[[], object]) -> Iterator[None]:
+    """On a spare thread, if the job has one, get ready something that would otherwise be made when it is wanted."""
+    helper = threading.Thread(target=prepare if current().threads > 1 else None, daemon=True)
+    helper.start()
+    yield
+    helper.join()
+
+
 def note(message: str) -> None:
     current().on_note(message)
 

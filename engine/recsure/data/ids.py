@@ -13,6 +13,8 @@ import pyarrow.compute as pc
 from recsure._runtime.arrays import Array
 from recsure.errors import InputError
 
+INT64_DIGITS = 19
+
 
 def as_text(value: Any) -> str:
     """A Python value as an id or a cell: 196, 196.0 and "196" are the same, and a missing value is empty."""
@@ -37,17 +39,10 @@ class Ids:
         codes = labels.indices.to_numpy()
         used = np.zeros(len(labels.dictionary), bool)
         used[codes] = True
-        encoded = labels.dictionary.filter(used).cast(pa.large_string()).dictionary_encode()
-        text = encoded.dictionary
-        digits = pc.ascii_is_decimal(text)
-        value = pc.if_else(digits, pc.ascii_ltrim(text, "0"), "")
-        keys = pa.table({"other": pc.invert(digits), "length": pc.binary_length(value), "value": value, "text": text})
-        order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])
-        numbers = np.empty(len(text), np.uint32)
-        numbers[order.to_numpy()] = np.arange(len(text))
-        of_code = numbers[encoded.indices.to_numpy()][np.cumsum(used) - 1]
+        text, numbers = _numbered(labels.dictionary.filter(used).cast(pa.large_string()))
+        of_code = numbers[np.cumsum(used) - 1]
         is_in_order = codes.dtype == np.int32 and (of_code == np.arange(len(of_code))).all()
-        return cls(kind, text.take(order)), codes.view(np.uint32) if is_in_order else of_code[codes]
+        return cls(kind, text), codes.view(np.uint32) if is_in_order else of_code[codes]
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -70,6 +65,28 @@ class Ids:
             examples = ", ".join(self.labels[:3].to_pylist())
             raise InputError(f"there is no {self.kind} {text!r} in these ratings; {self.kind} ids look like {examples}")
         return self._numbers[text]
+
+
+def _numbered(labels: pa.Array) -> tuple[pa.Array, Array]:
+    """The distinct labels in id order, and the place of each label among them."""
+    if _are_rising_numbers(labels):
+        return labels, np.arange(len(labels), dtype=np.uint32)
+    encoded = labels.dictionary_encode()
+    text = encoded.dictionary
+    digits = pc.ascii_is_decimal(text)
+    value = pc.if_else(digits, pc.ascii_ltrim(text, "0"), "")
+    keys = pa.table({"other": pc.invert(digits), "length": pc.binary_length(value), "value": value, "text": text})
+    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])
+    numbers = np.empty(len(text), np.uint32)
+    numbers[order.to_numpy()] = np.arange(len(text))
+    return text.take(order), numbers[encoded.indices.to_numpy()]
+
+
+def _are_rising_numbers(labels: pa.Array) -> bool:
+    """As a column of whole numbers gives them. They need no hashing and no sort."""
+    if not pc.all(pc.and_(pc.ascii_is_decimal(labels), pc.less(pc.binary_length(labels), INT64_DIGITS))).as_py():
+        return False
+    return bool((np.diff(labels.cast(pa.int64()).to_numpy()) > 0).all())
 
 
 def id_order(labels: pd.Series) -> Array:

@@ -35,7 +35,7 @@ class Profiles:
         return Profiles(self.users[rows], self.rated.take(rows), self.candidates)
 
 
-def cut_blocks(rows: Array, costs: Array, budget: float = BLOCK_CO_RATINGS) -> list[Array]:
+def cut_blocks(rows: Array, costs: Array, budget: float = BLOCK_CO_RATINGS, most: int | None = None) -> list[Array]:
     """Cut `rows` into runs of about `budget` in cost. The cuts never depend on the number of threads."""
-    spent = np.cumsum(np.maximum(costs, budget / BLOCK_PROFILES))
+    spent = np.cumsum(np.maximum(costs, budget / (most or BLOCK_PROFILES)))
     return np.split(rows, np.flatnonzero(np.diff(spent // budget)) + 1)

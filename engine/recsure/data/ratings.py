@@ -128,10 +128,10 @@ class Ratings:
         row = Sparse.of(items * 0, items, np.array([rated[item] for item in items]), (1, len(self.items)))
         return Profiles(np.array([-1]), row, self.candidates)
 
-    def blocks(self, users: Array | None = None) -> list[Array]:
-        """These users (or all) in blocks of about equal cost."""
+    def blocks(self, users: Array | None = None, most: int | None = None) -> list[Array]:
+        """These users (or all) in blocks of about equal cost, and of `most` users if that is not the usual limit."""
         users = np.arange(len(self.users)) if users is None else users
-        return cut_blocks(users, self.co_ratings[users])
+        return cut_blocks(users, self.co_ratings[users], most=most)
 
     def pair_blocks(self, users: Array, items: Array, budget: float = BLOCK_CO_RATINGS) -> list[tuple[Array, Sparse]]:
         """Pairs that are sorted by user, as blocks of users with a row of items for each."""

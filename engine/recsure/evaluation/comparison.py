@@ -83,7 +83,9 @@ class Comparison:
         note_unused(self._options, self.line_up)
 
     def run(self, ratings: Ratings | Data) -> pd.DataFrame:
-        split = Split(loaded(ratings), self._protocol, self._test)
+        ratings = loaded(ratings)
+        with work.meanwhile(lambda: ratings.checksum):  # a shuffle keeps only one core busy
+            split = Split(ratings, self._protocol, self._test)
         if not self.line_up:
             self.line_up = default_line_up(split.ratings.feedback, self._options)
             self._check_line_up()

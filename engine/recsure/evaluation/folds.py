@@ -13,7 +13,7 @@ from recsure._runtime import work
 from recsure._runtime.arrays import Array
 from recsure.data.ratings import Ratings
 from recsure.data.scale import Scale, Thresholds
-from recsure.data.sparse import Sparse
+from recsure.data.sparse import Sparse, marked
 from recsure.data.split import fold_numbers, held_out
 from recsure.errors import InputError
 from recsure.evaluation.protocol import Protocol
@@ -192,7 +192,7 @@ class Split:
 
     @cached_property
     def in_words(self) -> str:
-        values, limits = self.ratings.by_user.value[self._tested], self.thresholds
+        (values,), limits = marked(self._tested, self.ratings.by_user.value), self.thresholds
         liked, disliked = limits.liked(values).mean(), limits.disliked(values).mean()
         candidates = "candidates: all training items that the user has not rated"
         if self.ratings.feedback == "clicks":

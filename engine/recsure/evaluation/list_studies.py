@@ -5,7 +5,7 @@ from copy import copy
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+lazy from scipy.special import betaincinv
 
 from recsure._runtime import work
 from recsure._runtime.arrays import Array, joined, mean, ratio

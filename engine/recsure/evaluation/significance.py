@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+lazy from scipy.special import stdtr, stdtrit
 
 from recsure._runtime.arrays import Array
 

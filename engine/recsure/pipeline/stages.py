@@ -131,7 +131,8 @@ class Stages:
         ratings, predictor, seed = self.ratings, self.predictor, self.options.seed
 
         def of_predictor() -> Calibration:
-            return Calibration(ratings, predictor, lambda: fresh(predictor), self.thresholds, seed)
+            unfitted = predictor.without_reliability if isinstance(predictor, Knn) else lambda: fresh(predictor)
+            return Calibration(ratings, predictor, unfitted, self.thresholds, seed)
 
         def learn() -> Any:
             if self.is_of_clicks:

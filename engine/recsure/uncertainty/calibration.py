@@ -58,7 +58,8 @@ class Calibration:
             (slice(None), thresholds.liked(real), RISING),
             (slice(None), thresholds.disliked(real), FALLING),
         ]
-        self._error, self._like, self._dislike = work.map_blocks(_learn, features, lessons, CALIBRATING)
+        with work.sharing_cores(len(lessons)):
+            self._error, self._like, self._dislike = work.map_blocks(_learn, features, lessons, CALIBRATING)
         # The range is ± a multiple of the expected error, set on the spare examples for each level of that error.
         expected, error = self._error(features[spare]), error[spare]
         levels = np.array_split(np.argsort(expected, kind="stable"), min(10, max(1, len(spare) // 2000)))

@@ -55,7 +55,8 @@ def examples(
     for number, turn in enumerate(turns(ratings, seed, enough)):
         (model := unfitted()).fit(turn.train)
         features = Features(turn.train, model, thresholds)
-        blocks = turn.train.blocks(turn.users[turn.held_out.counts[turn.users] > 0])
+        users = turn.users[turn.held_out.counts[turn.users] > 0]
+        blocks = turn.train.blocks(users, getattr(model, "signals_at_once", None))
         found += work.map_blocks(_block, (turn, features), blocks)
         inner = [] if number else [(turn.train, features)]
     rows, real = map(np.concatenate, zip(*found, strict=True))

@@ -1,8 +1,6 @@
 """Small boosted trees, from features to a chance or to a positive mean."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import Thread
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -10,19 +8,16 @@ lazy from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBo
 
 from recsure._runtime.arrays import Array
 from recsure._runtime.machine import one_thread
+from recsure._runtime.work import meanwhile
 
 FEW = 20_000  # examples: from fewer, trees learn in smaller steps
 LEAST_OF_A_KIND = 10  # with fewer examples of some outcome, nothing but their mean is learned
 ROUNDS, RATE = 40, 0.22
 
 
-@contextmanager
-def importing_trees() -> Iterator[None]:
+def importing_trees() -> AbstractContextManager[None]:
     """scikit-learn takes a second to import, which can pass while kernels run."""
-    loader = Thread(target=lambda: HistGradientBoostingRegressor, daemon=True)
-    loader.start()
-    yield
-    loader.join()
+    return meanwhile(lambda: HistGradientBoostingRegressor)
 
 
 class Trees:

@@ -34,7 +34,7 @@ def gather_pairs(
         nearest = range(neighbours.starts[row], neighbours.starts[row + 1])
         for j in nearest:
             is_near[neighbours.index[j]], weight[neighbours.index[j]] = 1, neighbours.value[j]
-        for pair in range(starts[row], starts[row + 1]):
+        for pair in range(starts[row], starts[row + 1] if len(nearest) else 0):
             count = np.uint64(0)
             if pair + 1 < len(items):
                 prefetch(users[firsts[items[pair + 1]] :], FETCHED)

@@ -25,6 +25,7 @@ class Knn(Model[KnnSettings]):
     name, settings_type = "knn", KnnSettings
     description = "user kNN with reliability"
     grid, nested_setting = {"shrink": (0, 25, 100, 400), "k": (25, 50, 100, 200, 400)}, "k"
+    signals_at_once = 8192  # profiles: on very sparse data, fewer would spend their time in Python
 
     def __init__(self, *, measure: Measure | None = None, **settings: Any) -> None:
         super().__init__(**settings)
@@ -38,6 +39,10 @@ class Knn(Model[KnnSettings]):
 
     def unfitted(self) -> Self:
         return type(self)(measure=self._measure, **self.settings.given)
+
+    def without_reliability(self) -> Self:
+        """An unfitted model for predictions and signals alone. Any medians will do, so none are sampled."""
+        return type(self)(**self.settings.changed(s_median=1, v_median=1).given)
 
     @property
     def identity(self) -> Hashable:
@@ -64,9 +69,10 @@ class Knn(Model[KnnSettings]):
 
     def signals(self, profiles: Profiles, wanted: Sparse) -> dict[str, Array]:
         """What calibration may learn from, for each entry of `wanted`."""
-        evidence = self.predictor.evidence(profiles, wanted)
+        evidence = self.predictor.evidence_without_neighbours(profiles, wanted)
         shift = np.nan_to_num(evidence.shift)
         return {
+            "prediction": self.predictor.predictions(evidence),
             "raters": evidence.raters,
             "support": evidence.support,
             "variance": np.nan_to_num(evidence.variance),

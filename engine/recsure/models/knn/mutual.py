@@ -18,7 +18,7 @@ from recsure._runtime.vectors import prefetch
 from recsure.data.profiles import cut_blocks
 from recsure.data.ratings import Ratings
 from recsure.data.sparse import Arrays, Sparse
-from recsure.models.knn.contenders import has_hub
+from recsure.models.knn.contenders import HUB, has_hub
 from recsure.models.knn.dots import HALF, ONE, ROUGH
 from recsure.models.knn.formulas import cosine
 from recsure.models.knn.search import Neighbours
@@ -68,7 +68,8 @@ def nearest_items(ratings: Ratings, k: int) -> Neighbours | None:
         return None
     by_item = ratings.by_item
     co_ratings = by_item.sums_of(counts)
-    from_hubs = co_ratings @ has_hub(by_item, co_ratings, ratings.by_user) / co_ratings.sum()
+    rare = np.flatnonzero(co_ratings < HUB * counts.max())  # no one user brings nearly all of another item's
+    from_hubs = co_ratings[rare] @ has_hub(by_item.take(rare), co_ratings[rare], ratings.by_user) / co_ratings.sum()
     if from_hubs > MOST_FROM_HUBS or (ranked := _ranked(ratings)) is None:
         return None
     bars = np.zeros(items + RUN, np.float32)

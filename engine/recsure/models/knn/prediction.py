@@ -17,6 +17,7 @@ from recsure.data.sparse import Sparse
 from recsure.models.knn import plain
 from recsure.models.knn.gather import evidence_for_pairs, gather_pairs
 from recsure.models.knn.likely import likely_for
+from recsure.models.knn.links import Links
 from recsure.models.knn.search import Neighbours, Similarity, search_for
 from recsure.models.knn.settings import KnnSettings
 from recsure.uncertainty.evidence import Evidence
@@ -100,6 +101,18 @@ class KnnPredictor:
             gather = plain.evidence_for_pairs if profiles.can_do_without(gather_pairs) else evidence_for_pairs
             profiles.memo[self, wanted] = gather(nearest, wanted, self._deviations)
         return self.evidence_of(profiles, nearest, wanted.starts, wanted.index, profiles.memo[self, wanted])
+
+    def evidence_without_neighbours(self, profiles: Profiles, wanted: Sparse) -> Evidence:
+        """As `evidence`, but a profile's neighbours may be left out if none of them rated what is wanted."""
+        if self._search in profiles.memo or not (links := self._links):
+            return self.evidence(profiles, wanted)
+        rated = profiles.rated
+        linked = replace(profiles, rated=rated.where(rated.spread(links.reach(rated, wanted))), memo={})
+        return replace(self.evidence(linked, wanted), profiles=profiles)
+
+    @cached_property
+    def _links(self) -> Links | None:
+        return Links.of(self.ratings)
 
     def evidence_of_items(self, profile: Profiles, items: Array) -> Evidence:
         """The evidence for one profile and these item numbers."""

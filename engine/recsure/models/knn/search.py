@@ -29,7 +29,7 @@ from recsure.models.knn.settings import SIMILARITIES, KnnSettings
 EXACT = 1e-24  # the rounding noise of a squared spread, where equal values cancel exactly
 # The co-ratings on levels that SciPy adds up in the time of loading a kernel, and in that of compiling it.
 TINY_JOB, SMALL_JOB = 50_000_000, 650_000_000
-LEAST_SPARED = 200_000  # co-ratings
+LEAST_SPARED, SPARED_PER_RATING = 1_000_000, 1  # co-ratings that pay for loading a kernel, and for the sort
 SLOWER = 20  # any other co-rating, or a user's similarity, costs NumPy this many of those
 
 
@@ -118,6 +118,7 @@ class Search:
         self._rater_counts = self._raters.counts.astype(np.float64)
         self._table = None if self._packed or kind == SPEARMAN else table.table_of(self._raters)
         self._everyone = np.arange(len(self._rows), dtype=np.uint32)
+        self._spared = 0.0  # by contenders, in all blocks so far, had they been picked out. It changes no result
 
     def _sizes_of(self, rows: Sparse) -> Array:
         if self._formula.kind != COSINE:
@@ -181,13 +182,15 @@ class Search:
         return contenders.ranking_of(self._raters, self._sizes, self._formula)
 
     def _find(self, plan: Plan, k: int) -> Neighbours:
-        """Contenders are picked out only where that saves much of a sizeable block: it takes a sort of all ratings."""
+        """Contenders take a sort of all ratings, so they are picked out only once they would have saved as much."""
         if self._table is not None:
             cuts = range(table.PROFILES, len(plan.users), table.PROFILES)
             parts = map(plan.take, np.split(np.arange(len(plan.users)), cuts))
             return Neighbours.stacked([self._find_in(self._table, part, k) for part in parts])
         spared = np.maximum(plan.co_ratings - 2 * k * plan.rated.counts, 0) @ plan.by_contenders
-        if spared < max(LEAST_SPARED, plan.co_ratings.sum() / 4):
+        self._spared += spared
+        has_paid = self._spared >= max(LEAST_SPARED, SPARED_PER_RATING * len(self._raters.index))
+        if not has_paid or spared < plan.co_ratings.sum() / 4:
             return self._find_among(self._raters, plan, k)
         few, rest = np.flatnonzero(plan.by_contenders), np.flatnonzero(~plan.by_contenders)
         some = plan.take(few)
