@@ -109,6 +109,8 @@ class Experiment:
     def _record(self, candidate: Candidate, outputs: Sequence[Output]) -> None:
         truths = self.split.truths.values()
         folds = [Scores(truth, output, self.cutoffs) for truth, output in zip(truths, outputs, strict=True)]
+        if len(outputs[0].errors):
+            folds = [replace(each, baseline_errors=self.split.baseline_errors[n]) for n, each in enumerate(folds)]
         flattered = outputs[0].dislikes is not None and is_flattered(candidate.build(self.options))
         self.results[candidate] = Result(candidate, self.cutoffs, folds, is_flattered=flattered)
 

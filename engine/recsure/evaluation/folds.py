@@ -31,7 +31,6 @@ class Truth:
 
     users: Array  # who is scored
     test: Sparse  # a row for each of them
-    baseline_errors: Array  # for each of their test ratings
     activity: Array  # how many training ratings each user has, scored or not
     fame: Array  # for each item, the share of users who rated it in training
     scale: Scale
@@ -44,8 +43,7 @@ class Truth:
         left = self.test.where(counted)
         rows = np.flatnonzero(left.counts)
         test = replace(left, starts=np.append(left.starts[rows], len(left.index)))
-        truth = replace(self, users=self.users[rows], test=test, baseline_errors=self.baseline_errors[counted])
-        return Part(truth, rows, counted, None if of == "user" else members)
+        return Part(replace(self, users=self.users[rows], test=test), rows, counted, None if of == "user" else members)
 
 
 class Part(NamedTuple):
@@ -77,7 +75,7 @@ class Fold:
     def truth(self) -> Truth:
         train, users = self.train, self.users
         of_training = train.by_user.counts, popularity(train), train.scale, train.has_dislikes
-        return Truth(users, self.test.take(users), self.baseline_errors(users), *of_training, self.thresholds)
+        return Truth(users, self.test.take(users), *of_training, self.thresholds)
 
 
 class Split:
@@ -116,7 +114,8 @@ class Split:
 
     def __getstate__(self) -> dict[str, Any]:
         """A cluster's workers cut their own folds, so the ratings travel once."""
-        return {name: value for name, value in vars(self).items() if name != "truths"} | {"_kept": {}}
+        for_scoring = ("truths", "baseline_errors")
+        return {name: value for name, value in vars(self).items() if name not in for_scoring} | {"_kept": {}}
 
     def is_test(self, number: int) -> Array:
         return self._fold_of == number
@@ -148,6 +147,11 @@ class Split:
         """By the number of each fold in which somebody is scored."""
         folds = ((number, self.fold(number)) for number in range(self.count))
         return {number: fold.truth() for number, fold in folds if len(fold.users)}
+
+    @cached_property
+    def baseline_errors(self) -> list[Array]:
+        """For the test ratings of each truth. Only a model that predicts needs them."""
+        return [fold.baseline_errors(fold.users) for fold in self.folds()]
 
     @cached_property
     def checksum(self) -> str:

@@ -121,7 +121,7 @@ def _errors_of_users(scores: Scores) -> tuple[Array, Array]:
     test, errors = scores.truth.test, scores.output.errors
     if not len(errors):
         return np.full(len(test), np.nan), test.counts
-    return test.sums(np.where(np.isnan(errors), scores.truth.baseline_errors, errors)), test.counts
+    return test.sums(np.where(np.isnan(errors), scores.baseline_errors, errors)), test.counts
 
 
 def _of_ratio(tops: Array, bottoms: Array) -> Array:

@@ -1,7 +1,7 @@
 """One model's output on one fold, set against the test ratings: for all scored users, or for a segment."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -23,6 +23,7 @@ class Scores:
     truth: Truth
     output: Output
     cutoffs: Sequence[int]
+    baseline_errors: Array = field(default_factory=lambda: np.empty(0))  # shaped as the output's errors
 
     @property
     def users(self) -> Array:
@@ -72,15 +73,16 @@ class Scores:
     @cached_property
     def error_terms(self) -> Array:
         """By name in TERMS and test rating."""
-        errors = self.output.errors
-        return error_terms(errors, self.truth.baseline_errors[: len(errors)])
+        return error_terms(self.output.errors, self.baseline_errors)
 
     def within(self, part: Part) -> Self:
         """For a part of the truth. The lists stay whole."""
         output, rows = self.output, part.rows
-        errors = output.errors[part.counted] if len(output.errors) else output.errors
+        errors, of_baseline = (
+            each[part.counted] if len(each) else each for each in (output.errors, self.baseline_errors)
+        )
         dislikes = None if output.dislikes is None else output.dislikes[rows]
-        narrowed = replace(self, truth=part.truth, output=Output(output.items[rows], errors, dislikes))
+        narrowed = type(self)(part.truth, Output(output.items[rows], errors, dislikes), self.cutoffs, of_baseline)
         if part.items is None:  # each user's figures stay what they are
             vars(narrowed).update(found=self.found[rows], _metrics=self._metrics[..., rows])
         else:
