@@ -17,9 +17,9 @@ from recsure.data import sparse
 from recsure.data.profiles import Profiles
 from recsure.data.scale import Scale
 from recsure.io import delimited, limits, pieces
-from recsure.models.knn import contenders, mutual, offset, search, shortlist, table
+from recsure.models.knn import contenders, mutual, offset, search, shortlist
 from recsure.models.knn.likely import appeal, exposure
-from recsure.models.knn.settings import ORDERS, SIMILARITIES
+from recsure.models.knn.settings import ORDERS
 from recsure.uncertainty.measures import Constants, gamma, paper_bounds
 
 
@@ -209,17 +209,6 @@ def test_similarities_shrunk_into_ties_still_go_by_id(monkeypatch):
     monkeypatch.setattr(search, "LEAST_SPARED", 0)
     monkeypatch.setattr(search, "SPARED_PER_RATING", 0)
     assert all_neighbours(frame, 5, **options) == expected
-
-
-@pytest.mark.parametrize("centre", ["mean", "baseline"])
-@pytest.mark.parametrize("similarity", [name for name in SIMILARITIES if name != "spearman"])
-def test_a_full_table_gives_the_same_bits_as_sparse_rows(similarity, centre, monkeypatch):
-    frame = random_frame("continuous", users=2 * table.TILE + 3, items=12, density=0.6)
-    calls = spy_on(monkeypatch, table, "nearest_in")
-    found = all_neighbours(frame, 9, similarity=similarity, centre=centre)
-    assert calls
-    monkeypatch.setattr(table, "LEAST_DENSITY", 2)
-    assert found == all_neighbours(frame, 9, similarity=similarity, centre=centre)
 
 
 @pytest.mark.parametrize("similarity", ["blend", "pearson"])

@@ -4,6 +4,7 @@ Numba vectorises a loop over a short row poorly: it cannot know the length, nor 
 the length from a type instead, and hand LLVM vectors. Rows are contiguous.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 lazy from llvmlite import ir
@@ -15,6 +16,7 @@ from recsure._runtime.jit import intrinsic
 
 LANES = 8  # rows of factors are padded with zeros to a multiple of this
 SUM_LANES = 4  # six sums and two origins of so many float64 fit into the registers
+ROUGH_LANES = 8  # and six sums of so many float32
 Width = tuple[bool, ...]  # one member per LANES values: a tuple's length is part of its type
 
 
@@ -194,13 +196,43 @@ def sum_lanes(typing: Any, rows: Any, xs: Any, table: Any, from_first: Any, orig
                 loop.do_break()
         with cgutils.for_range(builder, rows.nitems, builder.load(done)) as loop:
             add_row(loop.index, may_be_first=False)
-        for line, total in enumerate(totals):
-            cell = builder.add(builder.mul(whole(line), builder.extract_value(sums.shape, 1)), arguments[6])
-            builder.store(
-                builder.load(total), builder.bitcast(builder.gep(sums.data, [cell]), vector.as_pointer()), align=8
-            )
+        _store_in_rows(builder, [builder.load(total) for total in totals], sums, arguments[6])
 
     return types.void(rows, xs, table, types.boolean, types.float64, sums, types.int64), generate
+
+
+@intrinsic
+def rough_lanes(typing: Any, rows: Any, xs: Any, table: Any, sums: Any, column: Any) -> Any:
+    """As `sum_lanes`, but for ROUGH_LANES lanes of float32 that count from 0. Products may be fused."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        rows, xs, table, sums = (
+            context.make_array(signature.args[n])(context, builder, arguments[n]) for n in range(4)
+        )
+        kinds = ir.IntType(32), ir.FloatType(), ir.DoubleType()
+        whole, vector, wide = (ir.VectorType(kind, ROUGH_LANES) for kind in kinds)
+        count, *totals = (cgutils.alloca_once_value(builder, kind(None)) for kind in (whole, *[vector] * 5))
+        with cgutils.for_range(builder, rows.nitems) as loop:
+            row, own = (builder.load(builder.gep(array.data, [loop.index])) for array in (rows, xs))
+            place = builder.gep(builder.bitcast(table.data, vector.as_pointer()), [builder.zext(row, loop.index.type)])
+            given = _splat(builder, own, ROUGH_LANES), builder.load(place, align=4)
+            is_there = builder.fcmp_ordered("ord", given[1], given[1])
+            x, y = (builder.select(is_there, value, vector(None)) for value in given)
+            products = (builder.fmul(*pair, flags=["contract"]) for pair in ((x, x), (y, y), (x, y)))
+            builder.store(builder.add(builder.load(count), builder.zext(is_there, whole)), count)
+            for total, term in zip(totals, (x, y, *products), strict=True):
+                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        found = builder.sitofp(builder.load(count), wide), *(builder.fpext(builder.load(each), wide) for each in totals)
+        _store_in_rows(builder, found, sums, arguments[4])
+
+    return types.void(rows, xs, table, sums, types.int64), generate
+
+
+def _store_in_rows(builder: Any, vectors: Iterable[Any], table: Any, column: Any) -> None:
+    """A vector in each row of the table, from this column on."""
+    for line, vector in enumerate(vectors):
+        cell = builder.add(builder.mul(column.type(line), builder.extract_value(table.shape, 1)), column)
+        builder.store(vector, builder.bitcast(builder.gep(table.data, [cell]), vector.type.as_pointer()), align=8)
 
 
 @intrinsic

@@ -116,7 +116,7 @@ class Search:
         self._sizes = self._sizes_of(self._rows)
         self._dots = dots_for(self._packed, self._sizes, self._formula) if self._packed else None
         self._rater_counts = self._raters.counts.astype(np.float64)
-        self._table = None if self._packed or kind == SPEARMAN else table.table_of(self._raters)
+        self._table = None if self._packed or kind == SPEARMAN else table.Table.of(self._raters, self._formula)
         self._everyone = np.arange(len(self._rows), dtype=np.uint32)
         self._spared = 0.0  # by contenders, in all blocks so far, had they been picked out. It changes no result
 
@@ -203,7 +203,7 @@ class Search:
             np.argsort([*few, *rest])
         )
 
-    def _find_in(self, full: Array, plan: Plan, k: int) -> Neighbours:
+    def _find_in(self, full: table.Table, plan: Plan, k: int) -> Neighbours:
         sizes = self._sizes_of(plan.rated), self._sizes
         return Neighbours(*table.nearest_in(full, plan.rated, plan.users, *sizes, self._formula, k), k)
 
