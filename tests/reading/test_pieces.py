@@ -2,6 +2,7 @@
 
 import gzip
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -65,3 +66,13 @@ def test_odd_cells_and_lines_are_read_the_same(cells, lines, options, has_header
         rows.insert(row, [line])
     data = "\n".join(map(separator.join, [HEADER] * has_header + rows)).encode()
     assert outcome(data, 0, **options) == outcome(data, 2**30, **options)
+
+
+@pytest.mark.parametrize("earliest", [0, 30_000, 20240131, 10**8, 10**8 + 1, 2**32 - 9])
+@pytest.mark.parametrize("step", [1, 2**31])
+def test_times_held_in_32_bits_are_read_as_any_others(earliest, step):
+    time = [earliest + 2, earliest, min(earliest + step, 2**32 - 1), earliest + 1]
+    frame = pd.DataFrame({"user": [1, 1, 2, 3], "item": 7, "rating": [1, 2, 3, 4], "time": time})
+    found, expected = recsure.load(frame.astype({"time": "uint32"})), recsure.load(frame)
+    assert found.checksum == expected.checksum
+    assert found.by_user.value.tolist() == [1, 3, 4]

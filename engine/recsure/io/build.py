@@ -41,8 +41,8 @@ def build(rows: Rows, options: ReadOptions, precedence: Array | None = None) -> 
 def _stamps(seconds: Array) -> Array:
     """In half the memory, if that loses nothing."""
     with np.errstate(invalid="ignore"):
-        whole = seconds.astype(np.uint32)
-    return whole if (whole == seconds).all() else seconds
+        whole = seconds.astype(np.uint32, copy=False)
+    return whole if whole is seconds or (whole == seconds).all() else seconds
 
 
 def _order_of(user: Array, item: Array, items: int, keys: Callable[[], list[Array]]) -> Array:

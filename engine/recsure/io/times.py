@@ -20,10 +20,14 @@ FARTHEST = 1e12  # seconds from 1970
 
 def times(table: Table, column: int, options: ReadOptions) -> tuple[Array, Array]:
     """Seconds since 1970, NaN where unknown; and which rows hold something that is no time."""
-    if (values := plain_numbers(table.columns[column])) is not None:
+    cells = table.columns[column]
+    if cells.type == pa.uint32() and not cells.null_count and (pc.min(cells).as_py() or 0) > EPOCH_LIKE:
+        # These can only be seconds, and stay in half the memory.
+        return np.concatenate([part.to_numpy() for part in cells.chunks]), np.zeros(len(cells), bool)
+    if (values := plain_numbers(cells)) is not None:
         seconds = _seconds(values)
         return seconds, (seconds > FARTHEST) | (seconds < -FARTHEST)
-    text, codes = distinct(table.columns[column])
+    text, codes = distinct(cells)
     seconds = _seconds(parsed(text).copy(), codes)
     is_blank = pc.is_in(pc.utf8_lower(text), pa.array(UNRATED))
     written = ~as_array(pc.or_(pc.match_substring_regex(text, NUMBER), is_blank))
