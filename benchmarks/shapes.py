@@ -51,6 +51,7 @@ HARDEST = [
     ("sparse", f"reliability --measure calibrated --sample-users {SAMPLE}"),
     ("sparse", f"reliability --measure calibrated --sample-users {SAMPLE} --similarity pearson --centre mean"),
     *((shape, f"compare -r ib --sample-users {SAMPLE}") for shape in ("catalogue", "heavy", "32m")),
+    ("catalogue", "compare -r ib"),
     ("32m", "recommend --user 1"),
 ]
 MODELS = "wary", "ease", "rp3beta", "bmf"

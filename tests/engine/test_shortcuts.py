@@ -17,7 +17,7 @@ from recsure.data import sparse
 from recsure.data.profiles import Profiles
 from recsure.data.scale import Scale
 from recsure.io import delimited, limits, pieces
-from recsure.models.knn import contenders, mutual, offset, search, shortlist
+from recsure.models.knn import contenders, mutual, nearest_items, offset, search, shortlist
 from recsure.models.knn.likely import appeal, exposure
 from recsure.models.knn.settings import ORDERS
 from recsure.uncertainty.measures import Constants, gamma, paper_bounds
@@ -182,6 +182,29 @@ def test_ib_lists_the_same_whichever_way_it_finds_neighbours(kind, monkeypatch):
         recsure.Pipeline(ranker="ib").fit(recsure.load(frame)).recommend_all(5), expected, check_exact=True
     )
     assert bool(calls) == (kind == "stars")
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("similarity", ["cosine", "jaccard", "pearson"])
+@pytest.mark.parametrize("kind", ["stars", "continuous"])
+def test_ib_answers_the_same_with_neighbours_found_on_demand(kind, similarity, threads, monkeypatch):
+    frame = long_tailed(kind, 300, 400, 8)
+    monkeypatch.setattr("recsure.data.profiles.BLOCK_PROFILES", 16)
+
+    def answers():
+        ratings = recsure.load(frame)
+        models = [recsure.Pipeline(ranker=f"ib:similarity={similarity},k={k}").fit(ratings) for k in (4, 900, 2)]
+        profile, guest = ratings.profile("7"), dict.fromkeys(frame.item[:3], frame.rating.max())
+        with recsure.Job(threads).running():
+            parts = [pd.DataFrame([each.ranker.contributions(profile, n) for n in range(99)]) for each in models]
+            return [*parts, *(each.recommend(guest) for each in models), *(each.recommend_all(5) for each in models)]
+
+    expected = answers()
+    monkeypatch.setattr(nearest_items, "LARGE_CATALOGUE", 0)
+    calls = spy_on(monkeypatch, search.Search, "neighbours_of")
+    for found, answer in zip(answers(), expected, strict=True):
+        assert_frame_equal(found, answer, check_exact=True)
+    assert calls
 
 
 @pytest.mark.parametrize("hit", [False, True])

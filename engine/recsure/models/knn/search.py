@@ -139,9 +139,14 @@ class Search:
         return profiles.memo[self].first(k)
 
     def neighbours_of_all(self, k: int) -> Neighbours:
-        blocks = cut_blocks(np.arange(len(self._rows)), self._rows.sums_of(self._rater_counts))
-        parts = map_blocks(Search._find_rows, self, [(block, k) for block in blocks], "Finding neighbours")
-        return Neighbours.stacked(list(parts))
+        return self._of_rows(np.arange(len(self._rows)), self._rows, k, "Finding neighbours")
+
+    def neighbours_of(self, rows: Array, k: int) -> Neighbours:
+        return self._of_rows(rows, self._rows.take(rows), k)
+
+    def _of_rows(self, rows: Array, rated: Sparse, k: int, doing: str = "") -> Neighbours:
+        blocks = [(block, k) for block in cut_blocks(rows, rated.sums_of(self._rater_counts))]
+        return Neighbours.stacked(list(map_blocks(Search._find_rows, self, blocks, doing)))
 
     def _find_rows(self, block: tuple[Array, int]) -> Neighbours:
         return self._find(self._plan(block[0], self._rows.take(block[0])), block[1])
