@@ -16,6 +16,7 @@ import recsure
 from recsure._runtime import cluster as remote_work
 from recsure._runtime import work
 from recsure.data import profiles
+from recsure.models.knn.nearest_items import OnDemand
 
 LOOPBACK = {
     "threads_per_worker": 1,
@@ -171,3 +172,12 @@ def test_the_commands_take_a_scheduler(local, cli):
         result = cli(line, "--scheduler", f"tcp://127.0.0.1:{closed.getsockname()[1]}")
     assert result.status == 2
     assert "no Dask scheduler answers" in result.err
+
+
+def test_workers_find_the_neighbours_that_a_locally_fitted_ib_has_put_off(cluster, films, monkeypatch):
+    expected = recsure.Pipeline(ranker="ib").fit(films).recommend_all(5)
+    monkeypatch.setattr("recsure.models.knn.nearest_items.LARGE_CATALOGUE", 0)
+    model = recsure.Pipeline(ranker="ib").fit(recsure.load("sample:films"))
+    assert isinstance(model.ranker._nearest, OnDemand)
+    with recsure.Job(cluster=cluster).running():
+        assert model.recommend_all(5).equals(expected)
