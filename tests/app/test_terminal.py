@@ -2,9 +2,11 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import termios
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -38,6 +40,18 @@ def test_a_dropped_connection_ends_the_process():
         app.until("Recommended for 1")
         os.close(app.master)
         assert app.process.wait(30) != 0
+
+
+def test_a_dropped_connection_ends_it_under_a_parent_that_passes_no_signal_on():
+    """As make does, which waits for its children."""
+    with Terminal(["sh", "-c", 'trap : HUP; "$@"; exit $?', "sh", *RECSURE, "sample:films"]) as app:
+        app.until("Recommended for 1")
+        os.close(app.master)
+        try:
+            assert app.process.wait(30) == 128 + signal.SIGHUP
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(app.process.pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize(("options", "is_kept"), [([], True), (["--no-cache"], False)])

@@ -1,7 +1,6 @@
 """The command that opens the app."""
 
 import os
-import signal
 import sys
 from dataclasses import replace
 from typing import Any
@@ -15,7 +14,7 @@ from recsure.models import KnnSettings
 from recsure_tui.cli.console import say
 from recsure_tui.cli.data import inspect
 from recsure_tui.cli.options import PATH, common_options, options_of, with_version
-from recsure_tui.cli.process import end_by_signal, exit_at_once
+from recsure_tui.cli.process import end_with_the_terminal, exit_at_once
 from recsure_tui.cli.request import Request
 from recsure_tui.cli.users import PROFILE
 from recsure_tui.session import Session
@@ -55,8 +54,7 @@ def app(**values: Any) -> None:
         inspect.callback(**values)
         return
     os.environ.setdefault("TEXTUAL_FPS", "240")  # only changes are sent, so an answer need not wait for a slow frame
-    if hasattr(signal, "SIGHUP"):
-        signal.signal(signal.SIGHUP, end_by_signal)
+    end_with_the_terminal()
     running = RecsureApp(session, remembers=not request["fresh"], offers_recent=offers_recent)
     if error := running.run(loop=asyncio.new_event_loop()):  # a loop of Textual's own would wait for the workers
         say(f"recsure: {error}")

@@ -2,8 +2,10 @@
 
 import gc
 import os
+import select
 import signal
 import sys
+from threading import Thread
 from typing import NoReturn
 
 from recsure.reporting.files import undo_unfinished
@@ -43,6 +45,20 @@ def clean_up_on_signals() -> None:
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, end_by_signal)
+
+
+def end_with_the_terminal() -> None:
+    """A parent such as make keeps the hangup signal to itself, and Textual would read the dead terminal for ever."""
+
+    def watch() -> None:
+        terminal = select.poll()
+        terminal.register(0, select.POLLHUP)
+        if any(events & select.POLLHUP for _, events in terminal.poll()):
+            os.kill(os.getpid(), signal.SIGHUP)
+
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, end_by_signal)
+        Thread(target=watch, daemon=True).start()
 
 
 def end_by_signal(number: int, frame: object) -> None:
