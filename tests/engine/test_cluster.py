@@ -120,6 +120,37 @@ def test_inputs_outlive_their_workers(cluster, local, when, lost):
     assert cluster.bytes_sent == values.nbytes
 
 
+def test_an_input_is_made_again_though_a_worker_drops_the_order(cluster, local, monkeypatch):
+    """Dask's own race is too rare for a test, so here the surviving worker drops the first order on purpose."""
+
+    def drop_one_order(dask_worker):
+        obey = dask_worker.stream_handlers["compute-task"]
+
+        def drop(**order):
+            if order["key"].startswith("asanyarray"):
+                dask_worker.stream_handlers["compute-task"] = obey
+            else:
+                obey(**order)
+
+        dask_worker.stream_handlers["compute-task"] = drop
+
+    monkeypatch.setattr(remote_work, "STALL_SECONDS", 0.5)
+    monkeypatch.setattr(local.scheduler.extensions["stealing"], "move_task_request", lambda *task_and_workers: None)
+    values = np.arange(10**5)
+    held = cluster._once(values)
+    until(held.done)
+    with Client(local, set_as_default=False) as client:
+        (holder,) = client.who_has()[held.key]
+        pids = client.run(os.getpid)
+        client.run(drop_one_order, workers=list(pids.keys() - {holder}))
+    os.kill(pids[holder], signal.SIGKILL)
+    until(lambda: held.status == "lost")
+    deadline = time.monotonic() + 60
+    with recsure.Job(cluster=cluster, must_wait=lambda: time.monotonic() > deadline and pytest.fail("stuck")).running():
+        assert list(work.map_blocks(np.take, values, [3, 4])) == [3, 4]
+    assert cluster.bytes_sent == values.nbytes
+
+
 def test_every_worker_gets_blocks_and_opens_the_inputs_once(cluster):
     def count(seen, block):
         seen.append(block)

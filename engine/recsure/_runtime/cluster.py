@@ -13,6 +13,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from recsure.errors import InputError
 LARGE = 2**16  # bytes: from here an array travels apart from the object that holds it, and only once
 CONNECT_SECONDS = 3
 PATIENCE_SECONDS = 20  # for a lost worker to come back, when there is no other
+STALL_SECONDS = 3  # for which an input may stay lost before the scheduler is asked for it again
 
 
 class Cluster:
@@ -63,7 +65,8 @@ class Cluster:
             placement = {"workers": preferred, "allow_other_workers": bool(preferred)}
             return self._submit(_run, parcel, sent, cloudpickle.dumps(block), **placement)
 
-        return work.in_order(submit, self._result, blocks, 3 * max(len(self._threads()), 1))
+        result = partial(self._result, inputs=[parcel, *sent])
+        return work.in_order(submit, result, blocks, 3 * max(len(self._threads()), 1))
 
     def _threads(self) -> list[str]:
         """A worker's address for each thread that the cluster has now: all first threads, then all second ones."""
@@ -84,13 +87,13 @@ class Cluster:
             weakref.finalize(array, self._sent.pop, id(array), None).atexit = False
         return self._sent[id(array)]
 
-    def _result(self, task: Any) -> Any:
+    def _result(self, task: Any, inputs: Sequence[Any]) -> Any:
         # A timeout on the task itself would break off the transfer of its result, and start it again for ever.
         arrival = asyncio.run_coroutine_threadsafe(
             self._client.gather(task, asynchronous=True), self._client.loop.asyncio_loop
         )
         try:
-            self._wait_for(arrival)
+            self._wait_for(arrival, inputs)
         finally:
             arrival.cancel()
         try:
@@ -103,14 +106,28 @@ class Cluster:
             work.note(note)
         return result
 
-    def _wait_for(self, arrival: futures.Future[Any]) -> None:
-        last_seen = time.monotonic()
+    def _wait_for(self, arrival: futures.Future[Any], inputs: Sequence[Any]) -> None:
+        last_seen = last_whole = time.monotonic()
+        stall = STALL_SECONDS
         while not (futures.wait([arrival], timeout=0.25).done or arrival.cancelled()):
             work.checkpoint()
             if self._threads():
                 last_seen = time.monotonic()
             elif time.monotonic() > last_seen + PATIENCE_SECONDS:
                 raise InputError(f"the cluster at {self.address} has no workers left")
+            if not (lost := [each.key for each in inputs if each.status == "lost"]):
+                last_whole = time.monotonic()
+            elif time.monotonic() > last_whole + stall:
+                self._order_again(lost)
+                stall *= 4  # a large input may only be slow to arrive
+
+    def _order_again(self, keys: list[str]) -> None:
+        """A worker that was fetching an input from one that died can drop the order to make it, and tell nobody.
+
+        `Client.retry` would also mark the inputs as pending, and so hide that they are still lost.
+        """
+        with self._reaching_scheduler():
+            self._client.sync(self._client.scheduler.retry, keys=keys)
 
     @contextmanager
     def _reaching_scheduler(self) -> Iterator[None]:
