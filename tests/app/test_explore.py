@@ -9,6 +9,7 @@ import recsure
 from driving import running
 from recsure.evaluation import Protocol
 from recsure.models.knn.settings import KnnSettings
+from recsure.reporting.text import chance
 from recsure_tui.screens.explore.panels import UserPanels
 
 EXAMPLE = KnnSettings(preset="paper", k=3)
@@ -16,6 +17,12 @@ EXAMPLE = KnnSettings(preset="paper", k=3)
 
 def listed(app):
     return list(app.page.panels.recommended.sheet.frame["item"])
+
+
+def test_a_chance_is_never_rounded_to_a_certainty():
+    values = 0, 0.0049, 0.0051, 0.5, 0.994, 0.996, 1, float("nan"), None
+    assert list(map(chance, values)) == ["<1%", "<1%", "1%", "50%", "99%", ">99%", ">99%", "", ""]
+    assert [chance(value, 1) for value in (0.0004, 0.004, 0.9996)] == ["<0.1%", "0.4%", ">99.9%"]
 
 
 async def test_shows_the_papers_example_and_why():

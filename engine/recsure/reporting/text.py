@@ -31,6 +31,12 @@ def formatted(spec: str) -> Callable[[Any], str]:
 two, three, percent, count = formatted(".2f"), formatted(".3f"), formatted(".1%"), formatted(",.0f")
 
 
+def chance(value: Any, decimals: int = 0) -> str:
+    """A percentage that is never rounded to a certainty."""
+    shown, least = formatted(f".{decimals}%"), 10.0 ** -(decimals + 2)
+    return {shown(0): f"<{shown(least)}", shown(1): f">{shown(1 - least)}"}.get(text := shown(value), text)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

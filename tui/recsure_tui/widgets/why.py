@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from recsure.reporting import RANGE_LEVEL
-from recsure.reporting.text import bar, counted, in_a_row, is_missing, plain, spark, two
+from recsure.reporting.text import bar, chance, counted, in_a_row, is_missing, plain, spark, two
 from recsure_tui.widgets.panel import BAD, FAINT, FAIR, GOOD, Line, wrapped
 from recsure_tui.widgets.prose import Prose
 from recsure_tui.widgets.sheet import Row
@@ -75,10 +75,10 @@ class Story:
 
     def _chances(self, row: Row) -> str:
         if not is_missing(row.get("p_hit")):
-            return f"{row['p_hit']:.1%} chance that {self._who} pick it."
+            return f"{chance(row['p_hit'], 1)} chance that {self._who} pick it."
         if is_missing(row.get("p_like")):
             return ""
-        chances = f"like {row['p_like']:.0%}" + f", dislike {row['p_dislike']:.0%}" * self._has_dislikes
+        chances = f"like {chance(row['p_like'])}" + f", dislike {chance(row['p_dislike'])}" * self._has_dislikes
         return f"{RANGE_LEVEL:.0%} sure of {row['low']:.1f}–{row['high']:.1f}; {chances}."
 
     def _sum(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rich.cells import cell_len
 
-from recsure.reporting.text import bar, fit, is_missing, plain, two
+from recsure.reporting.text import bar, chance, fit, is_missing, plain, two
 from recsure_tui.widgets.panel import ACCENT, BAD, FAINT, FAIR, GOOD, Line
 from recsure_tui.widgets.sheet import ITEM, USER, Column, Row, column, item_name
 from recsure_tui.widgets.why import gauge
@@ -36,15 +36,16 @@ def _reliability(row: Row, width: int) -> Line:
     return gauge(row["reliability"], width)
 
 
-def _chance(chance: float, full: float, colour: str, width: int) -> Line:
-    if is_missing(chance):
+def _chance(value: float, full: float, colour: str, width: int) -> Line:
+    if is_missing(value):
         return [("", "")]
-    return [(f"{chance:3.0%} " if chance >= 0.005 else "<1% ", ""), (bar(chance / full, width - 4), colour)]
+    number = f"{chance(value):>3} "
+    return [(number, ""), (bar(value / full, width - len(number)), colour)]
 
 
 def _dislike(row: Row, width: int) -> Line:
-    chance = row["p_dislike"]
-    return _chance(chance, 0.4, GOOD if chance < 0.1 else FAIR if chance < 0.25 else BAD, width)
+    risk = row["p_dislike"]
+    return _chance(risk, 0.4, GOOD if risk < 0.1 else FAIR if risk < 0.25 else BAD, width)
 
 
 USERS = (USER, column("ratings", 7, room=18), column("mean", 5, room=32))
@@ -64,7 +65,7 @@ RECOMMENDED = (
     column("low", 9, room=76, draw=_range),
     column("p_dislike", 8, room=40, draw=_dislike),
     column("p_hit", 8, room=36, draw=lambda row, width: _chance(row["p_hit"], 0.4, GOOD, width)),
-    column("p_like", 4, room=100),
+    column("p_like", 4, room=100, show=chance),
     column("reliability", 11, room=54, draw=_reliability),
     column("raters", 6, room=100),
 )
