@@ -4,6 +4,8 @@ import gc
 import os
 import signal
 import socket
+import subprocess
+import sys
 import time
 
 import dask.config
@@ -184,7 +186,7 @@ def test_a_blocks_own_error_comes_back_as_it_is(cluster, kind):
 
 
 @pytest.mark.parametrize("lost, message", [("workers", "no workers left"), ("scheduler", "lost")])
-def test_a_cluster_that_is_gone_is_an_error(lost, message, monkeypatch):
+def test_a_cluster_that_is_gone_is_an_error(lost, message, monkeypatch, caplog):
     monkeypatch.setattr(remote_work, "PATIENCE_SECONDS", 0.1)
     with LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as local:
         cluster = recsure.Cluster(local.scheduler_address)
@@ -193,6 +195,9 @@ def test_a_cluster_that_is_gone_is_an_error(lost, message, monkeypatch):
         with recsure.Job(cluster=cluster).running(), pytest.raises(recsure.InputError, match=message):
             list(work.map_blocks(pow, 2, [1, 2]))
         cluster.close()
+    del cluster
+    gc.collect()
+    assert "never retrieved" not in caplog.text  # asyncio would print a traceback under the message
 
 
 def test_the_commands_take_a_scheduler(local, cli):
@@ -203,6 +208,20 @@ def test_the_commands_take_a_scheduler(local, cli):
         result = cli(line, "--scheduler", f"tcp://127.0.0.1:{closed.getsockname()[1]}")
     assert result.status == 2
     assert "no Dask scheduler answers" in result.err
+
+
+def test_a_command_that_loses_its_scheduler_prints_no_traceback():
+    dies_at_the_first_task = f"""
+import os, time, distributed
+local = distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **{LOOPBACK})
+local.scheduler.stream_handlers["update-graph"] = lambda **work: os._exit(0)
+print(local.scheduler_address, flush=True)
+time.sleep(120)
+"""
+    with subprocess.Popen([sys.executable, "-c", dies_at_the_first_task], stdout=subprocess.PIPE, text=True) as local:
+        line = f"-m recsure_tui compare sample:films -r pop --folds 2 --scheduler {local.stdout.readline()}"
+        done = subprocess.run([sys.executable, *line.split()], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, "lost" in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
 
 
 def test_workers_find_the_neighbours_that_a_locally_fitted_ib_has_put_off(cluster, films, monkeypatch):

@@ -94,8 +94,9 @@ class Cluster:
         )
         try:
             self._wait_for(arrival, inputs)
-        finally:
-            arrival.cancel()
+        except BaseException:
+            task.release()  # this ends the arrival too. Cancelling that would make Dask print a traceback
+            raise
         try:
             result, notes = arrival.result()
         except Exception as error:

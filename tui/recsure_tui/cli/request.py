@@ -1,5 +1,6 @@
 """A command's request: its arguments, the job that does the work, and where the result goes."""
 
+import logging
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -63,6 +64,8 @@ class Request:
     @cached_property
     def job(self) -> Job:
         cluster = recsure.Cluster(self["scheduler"]) if self.values.get("scheduler") else None
+        for name in ("distributed", "distributed.client"):  # a lost scheduler gets our message, not Dask's tracebacks
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         return Job(self.values.get("threads") or Job.threads, self._console.progress, self.note, cluster)
 
     @contextmanager
