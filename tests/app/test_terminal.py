@@ -67,7 +67,7 @@ def test_the_medians_are_kept_and_each_screen_loads_when_asked_for(options, is_k
 def test_the_parts_of_numpy_that_are_put_off_load_when_used():
     script = """
 import sys, recsure_tui.startup
-recsure_tui.startup.put_off_unused_numpy()
+recsure_tui.startup.put_off_unused_imports()
 import scipy.sparse
 print("unittest" in sys.modules)
 from numpy.testing import assert_equal
@@ -75,6 +75,25 @@ assert_equal(1, 1)
 print("unittest" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "True"]
+
+
+def test_the_parts_of_scipy_that_scikit_learn_puts_off_load_when_used():
+    script = """
+import sys, recsure_tui.startup
+recsure_tui.startup.put_off_unused_imports()
+from sklearn.ensemble import HistGradientBoostingRegressor
+x, y = [[0], [1], [2], [3]], [0, 0, 1, 1]
+HistGradientBoostingRegressor(max_iter=1).fit(x, y)
+print("scipy.stats" in sys.modules, "scipy.optimize" in sys.modules)
+from sklearn.linear_model import LogisticRegression
+print(LogisticRegression().fit(x, y).score(x, y), "scipy.optimize" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == [
+        "False",
+        "False",
+        "1.0",
+        "True",
+    ]
 
 
 def test_a_missing_file_gives_one_message_and_status_2():

@@ -3,12 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 import own_models
 import recsure
 from recsure import Factor, Measure
+from recsure.evaluation.study_views import area_under_roc
 from recsure.uncertainty.calibration import COLUMNS
 
 
@@ -123,3 +127,15 @@ def test_audit_puts_likely_dislikes_first_and_counts_what_it_cannot_cover(films)
     assert (
         f"estimates, not measurements. They cover {found.p_dislike.count()} of {len(found)}" in found.attrs["summary"]
     )
+
+
+@given(st.lists(st.tuples(st.sampled_from([0, 0.25, 1]) | st.floats(0, 1), st.booleans()), min_size=1))
+def test_the_area_under_the_roc_curve_equals_scikit_learns(cases):
+    chances, happened = map(np.array, zip(*cases, strict=True))
+    expected = roc_auc_score(happened, chances) if len(set(happened)) == 2 else np.nan
+    assert area_under_roc(chances, happened) == pytest.approx(expected, abs=1e-12, nan_ok=True)
+
+
+def test_calibration_is_studied_alike_with_and_without_the_papers_measure(films):
+    alone, both = (recsure.study(films, each) for each in ("calibrated", ["calibrated", "paper"]))
+    pd.testing.assert_series_equal(alone.iloc[0].dropna(), both.iloc[0].dropna(), check_exact=True)

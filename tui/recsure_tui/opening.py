@@ -19,7 +19,7 @@ from recsure_tui.screens.dialogs import Choice, unless_guest_objects
 from recsure_tui.screens.form import Form
 from recsure_tui.screens.meanings import Meanings
 from recsure_tui.session import Session, as_options
-from recsure_tui.startup import put_off_unused_numpy
+from recsure_tui.startup import put_off_unused_imports
 from recsure_tui.tasks import Tasks, in_words
 lazy from recsure import Ratings
 lazy from recsure.models import Spec
@@ -87,7 +87,7 @@ class Opener:
         known = self._session.other_way if is_swap else {}
 
         def read() -> Values:
-            put_off_unused_numpy()
+            put_off_unused_imports()
             data = self._piped() if wish.data == "-" else wish.data
             values = known or {"reading": wish.reading, "fitted": (), "told": set(), "profile": wish.profile}
             ratings = known["ratings"] if known else recsure.load(data, **wish.reading.given)

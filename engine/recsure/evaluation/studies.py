@@ -47,7 +47,9 @@ def study(
     plan = Study([knn.changed(similarity=each) for each in similarities], measures, recommender)
     if view == "calibration" and "calibrated" not in plan.measures:
         raise InputError("the calibration view needs the measure calibrated")
-    split = Split(loaded(ratings), protocol, test)
+    ratings = loaded(ratings)
+    with work.meanwhile(lambda: ratings.checksum):
+        split = Split(ratings, protocol, test)
     charts = {}
     if view in LIST_VIEWS or split.ratings.feedback == "clicks":
         table = plan.of_lists(split, view)
@@ -125,6 +127,8 @@ class Study:
         if self._sample.borrows_predictor:
             raise InputError(f'{self._sample} predicts no ratings. `view="risk"` and `view="listed"` study its lists')
         for settings in self.variants:
+            if self.is_of_knn and self.measures == ["calibrated"]:
+                settings = settings.without_medians()
             folds = [self._on_fold(number, fold, settings) for number, fold in enumerate(split.folds())]
             yield [Findings.pooled(parts) for parts in zip(*folds, strict=True)]
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-lazy from sklearn.metrics import roc_auc_score
 
 from recsure._runtime.arrays import Array, mean, ratio
 from recsure.reporting.columns import RANGE_LEVEL
@@ -156,7 +155,10 @@ def _calibrated_summary(pairs: pd.DataFrame) -> Row:
 
 
 def area_under_roc(chances: Array, happened: Array) -> float:
-    return float(roc_auc_score(happened, chances)) if 0 < happened.sum() < len(happened) else np.nan
+    """How often what happened had a higher chance than what did not. A tie counts as half."""
+    did, did_not = np.sort(chances[happened]), np.sort(chances[~happened])
+    halves = sum(int(np.searchsorted(did_not, did, side).sum()) for side in ("left", "right"))
+    return halves / (2 * len(did) * len(did_not)) if len(did) and len(did_not) else np.nan
 
 
 VIEWS: dict[str, tuple[Callable[[Findings], Iterator[Row]], str]] = {  # the rows, and the columns if there are none

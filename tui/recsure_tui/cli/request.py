@@ -18,7 +18,7 @@ from recsure.reporting import files, formats
 from recsure.settings import Settings
 from recsure_tui.cli.console import Console, wipe_progress
 from recsure_tui.cli.options import PATH, common_options, options_of, with_version
-from recsure_tui.startup import put_off_unused_numpy
+from recsure_tui.startup import put_off_unused_imports
 
 
 class Request:
@@ -54,7 +54,7 @@ class Request:
         return given
 
     def load(self) -> recsure.Ratings:
-        put_off_unused_numpy()
+        put_off_unused_imports()
         ratings = recsure.load(self["data"], **self.given(ReadOptions))
         self._inputs += ratings.origin.files or [self["data"]]
         if self.output:

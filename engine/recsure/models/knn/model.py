@@ -42,7 +42,7 @@ class Knn(Model[KnnSettings]):
 
     def without_reliability(self) -> Self:
         """An unfitted model for predictions and signals alone. Any medians will do, so none are sampled."""
-        return type(self)(**self.settings.changed(s_median=1, v_median=1).given)
+        return type(self)(**self.settings.without_medians().given)
 
     @property
     def identity(self) -> Hashable:

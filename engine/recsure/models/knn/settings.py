@@ -50,6 +50,10 @@ class KnnSettings(Settings):
             return type(self)(**FOR_CHOICES | dict(self.given))
         return self
 
+    def without_medians(self) -> Self:
+        """For when no reliability is asked for: fixed medians spare the search that would find them."""
+        return self.changed(s_median=1, v_median=1)
+
     def without_order(self) -> Self:
         """The settings that predictions depend on."""
         return self.changed(sort=None, min_reliability=None, max_dislike=None)
