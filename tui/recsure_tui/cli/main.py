@@ -67,6 +67,7 @@ def main() -> None:
     process.open_streams()
     process.clean_up_on_signals()
     process.put_off_collecting()
+    process.let_idle_threads_sleep()
     try:
         status = run(sys.argv[1:])
     finally:

@@ -40,6 +40,11 @@ def put_off_collecting() -> None:
     gc.callbacks.append(collect_as_usual)
 
 
+def let_idle_threads_sleep() -> None:
+    """From the moment that OpenBLAS is loaded, its threads spin for a while, on cores that have other work."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # 2²⁰ cycles
+
+
 def clean_up_on_signals() -> None:
     """A signal that is ignored, as under nohup, stays so."""
     for number in signal.Signals:
